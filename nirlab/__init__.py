@@ -1,0 +1,50 @@
+"""nirlab: an explorer for NIR, the SSA intermediate representation of Mesa's shader compilers.
+
+Each name is imported when it is first used, so a script pays only for what it needs.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "errors": "NirlabError ParseError ValidationError EditError MetadataError PassError LimitError",
+    "ir": "Shader Metadata Builder Cursor",
+    "ir.semantics": "evaluate",
+    "ir.serialize": "serialize deserialize",
+    "analysis": "require validate",
+    "passes": "Repeat get_pass shader_pass function_pass instr_pass",
+    "formats.text": "parse",
+    "formats.loading": "load",
+    "tracing.runner": "trace",
+    "tracing.steps": "Trace",
+    "tracing.storage": "load_trace",
+    "examples": "example",
+    "interpreter": "run",
+    "formats.python": "shader",
+    "tracing.logs": "open_log",
+    "tracing.blame": "blame",
+    "checking": "check reduce random_shader",
+    "ui": "explore export show",
+}
+_MODULES = {name: module for module, names in _HOMES.items() for name in names.split()}
+__all__ = sorted(_MODULES)
+
+if TYPE_CHECKING:
+    from nirlab.analysis import require as require
+    from nirlab.analysis import validate as validate
+    from nirlab.formats.loading import load as load
+    from nirlab.formats.text import parse as parse
+    from nirlab.tracing.runner import trace as trace
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'nirlab' has no attribute {name!r}", name=name)
+    globals()[name] = found = getattr(import_module(f"nirlab.{_MODULES[name]}"), name)
+    return found
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from nirlab.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,105 @@
+"""Liveness: a value is live where some path leads to a use of it.
+
+The conventions are Mesa's. A phi's result is live into its own block, and its sources are live
+out of their predecessors only. An if's condition is used at the end of the block before it. An
+undef is never live. A register is live where its contents may still be read.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Generator, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, NamedTuple, TypeVar
+
+from nirlab.analysis.flow import BlockGraph, FlowGraph, finish
+from nirlab.ir import Block, Function, If, Instr, Intrinsic, Phi, Value
+from nirlab.ir.builder import register_shape
+
+_Name = TypeVar("_Name", bound=Hashable)
+
+
+@dataclass(slots=True)
+class Summary(Generic[_Name]):
+    """All that liveness needs to know about one node."""
+
+    uses: set[_Name] = field(default_factory=set)  # read before any definition here
+    defs: set[_Name] = field(default_factory=set)
+    phis: set[_Name] = field(default_factory=set)  # defined on the edges that come in
+    phi_uses: set[_Name] = field(default_factory=set)  # read on the edges that go out
+
+
+class LiveSets(NamedTuple, Generic[_Name]):
+    live_in: frozenset[_Name]
+    live_out: frozenset[_Name]
+
+
+def liveness_steps(
+    graph: FlowGraph, summaries: Sequence[Summary[_Name]]
+) -> Generator[tuple[int, LiveSets[_Name], deque[int]], None, list[LiveSets[_Name]]]:
+    """The worklist algorithm. Yields (node, its sets now, the nodes still to visit)."""
+    nothing: frozenset[_Name] = frozenset()
+    sets = [LiveSets(nothing, nothing)] * len(graph)
+    worklist = deque(reversed(range(len(graph))))
+    waiting = [True] * len(graph)
+    while worklist:
+        node = worklist.popleft()
+        waiting[node] = False
+        here = summaries[node]
+        live_out = frozenset(here.phi_uses)
+        for successor in graph.successors[node]:
+            wanted, phis = sets[successor].live_in, summaries[successor].phis
+            wanted = wanted - phis if phis else wanted
+            live_out = live_out | wanted if live_out else wanted
+        live_in = (live_out - here.defs) | here.uses if here.defs or here.uses else live_out
+        # The sets only grow, so their sizes tell whether they changed.
+        if len(live_in) > len(sets[node].live_in):
+            for predecessor in graph.predecessors[node]:
+                if not waiting[predecessor]:
+                    waiting[predecessor] = True
+                    worklist.append(predecessor)
+        sets[node] = LiveSets(live_in, live_out)
+        yield node, sets[node], worklist
+    return sets
+
+
+def defined_by(instr: Instr) -> Value | None:
+    """The value, or the register, whose life starts at this instruction."""
+    if instr.op == "store_reg" and isinstance(instr, Intrinsic) and len(instr.srcs) == 2:
+        register = instr.srcs[1].value
+        if isinstance(register, Intrinsic) and not register.get("num_array_elems"):
+            return register if len(instr.write_mask) == register_shape(register)[1] else None
+    return instr if instr.num_components else None
+
+
+def used_by(user: Instr | If) -> list[Value]:
+    """The values and registers that have to be live just before `user`, if it is not a phi."""
+    srcs = user.srcs
+    if isinstance(user, Instr) and user.op.startswith("store_reg"):
+        srcs = srcs[:1] + srcs[2:]
+    return [src.value for src in srcs if src.value.op != "undefined"]
+
+
+def summarize(graph: BlockGraph) -> list[Summary[Value]]:
+    summaries: dict[Block, Summary[Value]] = {block: Summary() for block in graph.blocks}
+    for block, summary in summaries.items():
+        uses = summary.uses
+        if isinstance(block.next, If):
+            uses.update(used_by(block.next))
+        for instr in reversed(block.instrs):
+            if isinstance(instr, Phi):
+                summary.phis.add(instr)
+                for src in instr.srcs:
+                    if src.value.op != "undefined" and src.block in summaries:
+                        summaries[src.block].phi_uses.add(src.value)
+                continue
+            if (defined := defined_by(instr)) is not None:
+                summary.defs.add(defined)
+                uses.discard(defined)
+            uses.update(used_by(instr))
+    return list(summaries.values())
+
+
+def compute_liveness(impl: Function) -> dict[Block, LiveSets[Value]]:
+    graph = BlockGraph(impl)
+    return dict(zip(graph.blocks, finish(liveness_steps(graph, summarize(graph))), strict=True))

@@ -1,0 +1,55 @@
+"""The `nirlab` command. Each subcommand is a module with `configure(parser)` and `main(args)`."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from nirlab import __version__
+from nirlab.errors import NirlabError
+
+EXIT_ERROR = 2
+_EXIT_INTERRUPTED = 130
+_EXIT_BROKEN_PIPE = 141
+
+COMMANDS = {
+    "lab": "open JupyterLab on a working copy of the notebooks",
+    "opt": "run passes on a shader and print the result",
+    "run": "run a shader and print what it computes",
+    "export": "write the explorer as one offline HTML file",
+    "blame": "name the first pass in a Mesa log that breaks a shader",
+    "reduce": "shrink a shader while it still shows a fault",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    parser = argparse.ArgumentParser(prog="nirlab", description="Explore Mesa's NIR, pass by pass.")
+    parser.add_argument("--version", action="version", version=f"nirlab {__version__}")
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, help in COMMANDS.items():
+        subparser = subparsers.add_parser(
+            name, help=help, description=f"{help[0].upper()}{help[1:]}."
+        )
+        if argv and argv[0] == name:  # Importing every command would slow each one down.
+            command = import_module(f"nirlab.cli.{name}")
+            command.configure(subparser)
+            subparser.set_defaults(main=command.main)
+    args = parser.parse_args(argv)
+    try:
+        status: int = args.main(args)
+        sys.stdout.flush()
+    except NirlabError as error:
+        print(f"nirlab: {error}", file=sys.stderr)
+        return EXIT_ERROR
+    except KeyboardInterrupt:
+        print("nirlab: interrupted", file=sys.stderr)
+        return _EXIT_INTERRUPTED
+    except BrokenPipeError:
+        # Or Python reports the closed pipe again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _EXIT_BROKEN_PIPE
+    return status

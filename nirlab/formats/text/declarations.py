@@ -1,0 +1,124 @@
+"""Reads the lines that declare variables, functions and struct members."""
+
+from __future__ import annotations
+
+import re
+
+from nirlab.formats.text.scope import UnreadableError
+from nirlab.ir.bits import to_bits
+from nirlab.ir.records import BlockRecord, FunctionRecord, Param
+from nirlab.ir.types import Member, Type, glsl_type
+from nirlab.ir.variables import Constant, Variable
+from nirlab.limits import MAX_TYPE_DEPTH
+
+_PREFIX = re.compile(r"bindless|centroid|sample|patch|invariant|per_\w+|ray_query|fb_fetch_output")
+_QUALIFIER = (
+    r"(?:none|coherent|volatile|restrict|readonly|writeonly|reorderable|speculatable|non-\w+"
+    r"|include-helpers|(?:high|medium|low)p|[rgba]\d+[rgba\d]*_[a-z]+)"
+)
+_VARIABLE = re.compile(
+    rf"decl_var (?P<mode>.*?) ?(?P<qualifiers>INTERP_\w+(?: +{_QUALIFIER}(?= ))*) +(?P<type>\S+)"
+    r" ?(?P<name>.*?)(?: \((?P<location>[^()]*, [^()]*|[A-Z_\d]+)\) ?(?P<suffix>\w*))?"
+    r"(?: = (?P<initializer>null|\{.*\}))?"
+)
+_FUNCTION = re.compile(r"decl_function (.+?) \(([^()]*)\)((?: \(\w+\))*)")
+_PARAM = re.compile(r"(\d{1,2})(?:x(\d{1,2}))? ?(.*)")
+_MEMBER = re.compile(
+    r"(\S+) (.*); *(?:// offset=(\d{1,10})(?: strides=(\d{1,10}(?:,\d{1,10})*))?)?"
+)
+
+
+def read_variable(line: str, id: int) -> Variable:
+    match = _VARIABLE.fullmatch(line)
+    if match is None:
+        raise UnreadableError("expected `decl_var MODE INTERP_MODE_NONE ACCESS TYPE NAME`")
+    words = match["mode"].split()
+    mode = words.pop() if words and not _PREFIX.fullmatch(words[-1]) else "function_temp"
+    type = glsl_type(match["type"])
+    return Variable(
+        id,
+        match["name"],
+        mode,
+        type,
+        tuple(match["location"].split(", ")) if match["location"] else (),
+        _read_initializer(match["initializer"], type) if match["initializer"] else None,
+        tuple(match["qualifiers"].split()),
+        tuple(words),
+        match["suffix"] or "",
+    )
+
+
+def read_number(word: str, bit_size: int) -> int:
+    """The bit pattern of `0x1f`, `-3`, `1.5` or `true`."""
+    try:
+        if word in ("true", "false"):
+            return to_bits(-(word == "true"), bit_size)
+        if not _is_integer(word):
+            if bit_size < 16:
+                raise ValueError(word)
+            return to_bits(float(word), bit_size)
+        number = int(word, 16 if "x" in word else 10)
+    except ValueError:
+        raise UnreadableError(f"expected a {bit_size}-bit number, not `{word}`", word) from None
+    if not -(1 << bit_size) < 2 * number < 2 << bit_size and number != -(1 << bit_size - 1):
+        raise UnreadableError(f"{word} does not fit in {bit_size} bits", word)
+    return to_bits(number, bit_size)
+
+
+def _is_integer(word: str) -> bool:
+    return word.lstrip("+-").isdecimal() or "x" in word
+
+
+def _read_initializer(text: str, type: Type) -> Constant:
+    while type.kind == "array" and type.element:
+        type = type.element
+    open_lists: list[list[Constant | str]] = [[]]
+    for word in re.findall(r"[{}]|[^\s,{}]+", text):
+        if word == "{" and len(open_lists) <= 2 * MAX_TYPE_DEPTH:
+            open_lists.append([])
+        elif word == "}" and len(open_lists) > 1:
+            items = open_lists.pop()
+            open_lists[-1].append(_constant(items, type))
+        else:
+            open_lists[-1].append(Constant() if word == "null" else word)
+    if len(open_lists) > 1 or len(open_lists[0]) > 1 or isinstance(open_lists[0][0], str):
+        raise UnreadableError("the braces of this initializer do not match", text)
+    return open_lists[0][0]
+
+
+def _constant(items: list[Constant | str], leaf: Type) -> Constant:
+    words = [item for item in items if isinstance(item, str)]
+    if not words:
+        return Constant(elements=tuple(item for item in items if isinstance(item, Constant)))
+    if len(words) < len(items):
+        raise UnreadableError("a list holds numbers or lists, not both", words[0])
+    base, bit_size = leaf.base, leaf.bit_size
+    if not base:  # A struct's member, whose type shows only in how it is printed.
+        first = words[0]
+        base = "bool" if first in ("true", "false") else "uint" if _is_integer(first) else "float"
+        by_digits = {4: 8, 6: 16, 18: 64}.get(len(first), 32)
+        bit_size = {"bool": 1, "uint": by_digits, "float": 32}[base]
+    return Constant(tuple(read_number(word, bit_size) for word in words), base, bit_size)
+
+
+def read_function(line: str, id: int, end_id: int) -> FunctionRecord:
+    match = _FUNCTION.fullmatch(line)
+    if match is None:
+        raise UnreadableError("expected `decl_function NAME (PARAMETERS)`")
+    params = []
+    for word in filter(None, match[2].strip().split(", ")):
+        param = _PARAM.fullmatch(word)
+        if param is None:
+            raise UnreadableError("expected a parameter, such as `32x3 position`", word)
+        params.append(Param(int(param[1]), int(param[2] or 1), param[3]))
+    flags = tuple(re.findall(r"\w+", match[3]))
+    return FunctionRecord(id, match[1], tuple(params), flags, (), (), BlockRecord(end_id), 0)
+
+
+def read_member(line: str) -> Member:
+    match = _MEMBER.fullmatch(line)
+    if match is None:
+        raise UnreadableError("expected a struct's member, `TYPE NAME;`")
+    type, name, offset, strides = match.groups()
+    steps = tuple(map(int, strides.split(","))) if strides else ()
+    return Member(name, glsl_type(type), int(offset) if offset else None, steps)

@@ -1,0 +1,273 @@
+"""Reads one instruction into a record."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from nirlab.formats.text.declarations import read_number
+from nirlab.formats.text.scope import OPERAND, Scope, UnreadableError, printed_number
+from nirlab.ir.instrs import DerefAttrs, Indices, TexAttrs
+from nirlab.ir.opcodes import BIT_SIZES, VECTOR_SIZES
+from nirlab.ir.records import NO_INDEX, NO_NOTES, InstrRecord, Notes, Tag
+from nirlab.ir.types import glsl_type
+from nirlab.ir.values import parse_channels
+from nirlab.ir.variables import Variable
+
+# The kind, the operation, its attrs, and its sources' ids and tags.
+Operation = tuple[str, str, Any, tuple[int, ...], tuple[Tag, ...]]
+
+_RESULT = re.compile(r"(?:(con|div) +)?(\d[\dx]*) +(%\w+)(?:\.(\S+))? *= *(\S.*)")
+_SHAPES = {
+    f"{bits}{suffix}": (bits, width)
+    for bits in BIT_SIZES
+    for width in VECTOR_SIZES
+    for suffix in ([f"x{width}"] if width > 1 else ["", "x1"])
+}
+_COMMA = re.compile(r" *, *(?![^()]*\))")
+_ALU = re.compile(r"([a-z]\w*)(!?)((?:\.n[su]w)*)(!?)")
+_INTRINSIC = re.compile(r"@(\w+) *(?:\( *(%(?:[^()]|\([^()]*\))*?) *\))? *(?:\((?! *%)(.*)\))?")
+_DEREF = re.compile(r"(.*) \( ?([\w|]+) (?:(?:high|medium|low)p )?([^\s()]+) ?\)(?: +\((.*)\))?")
+_DEREF_STEP = re.compile(
+    r"\(.* \*\)(?P<cast>%\S+)|&(?P<struct>%[\w.]+)->(?P<member>.+)"
+    r"|&(?:\(\*(?P<array>%[\w.]+)\)|(?P<pointer>%[\w.]+))\[(?P<index>.+)\]"
+)
+_TEX = re.compile(r"\((\w+)\)(\w+) *(.*)")
+_TEX_SOURCE = re.compile(rf"({OPERAND}) \( ?(\w+) ?\)")
+_CONSTANT = re.compile(r"\(([^()]*)\)(?: *=.*)?")
+_LABELLED = re.compile(r"(.*?):? *(%.*)")
+_GOTO = re.compile(r"(\w+)(?: if (.+) else (\w+))?")
+
+
+def read_instr(line: str, scope: Scope) -> InstrRecord:
+    comment = ""
+    if "//" in line:
+        line, _, comment = line.partition("//")
+        line, comment = line.rstrip(), comment.strip()
+    result = _RESULT.fullmatch(line)
+    if result is None:
+        divergence, name, debug_name, text, bit_size, width = "", "", "", line, 0, 0
+    else:
+        divergence, shape, name, debug_name, text = result.groups("")
+        if shape not in _SHAPES:
+            raise UnreadableError(f"NIR has no values of size {shape}", shape)
+        bit_size, width = _SHAPES[shape]
+
+    word, _, rest = text.partition(" ")
+    reader = _READERS.get(word) or _READERS.get(word[0], _read_alu)
+    kind, op, attrs, srcs, tags = reader(word, rest.lstrip(), bit_size, scope)
+    if (kind in ("jump", "call")) == bool(name) and kind != "intrinsic":
+        raise UnreadableError(
+            f"{op} gives no value" if name else f"{op} needs a result: `32 %5 = {op} ...`", word
+        )
+    if comment and kind == "alu":
+        attrs, comment = _read_float_controls(attrs, comment)
+    elif kind == "deref":
+        comment = ""
+
+    notes = (
+        Notes(debug_name, divergence, comment) if debug_name or divergence or comment else NO_NOTES
+    )
+    id, number = (scope.define(name), printed_number(name)) if name else (scope.new_id(), NO_INDEX)
+    if name and number == NO_INDEX:
+        notes = notes._replace(name=name[1:])
+    record = tuple.__new__(
+        InstrRecord, (id, kind, op, attrs, bit_size, width, srcs, tags, number, notes)
+    )
+    scope.records[id] = record
+    if kind == "const" and width == 1:
+        scope.constants[-1][bit_size, attrs[0]] = id
+    return record
+
+
+def _split(text: str) -> list[str]:
+    """The items of a list, whose commas inside parentheses do not count."""
+    return _COMMA.split(text.strip()) if text else []
+
+
+def _whole(text: str, scope: Scope) -> int:
+    """A source that cannot take a swizzle."""
+    id, swizzle = scope.operand(text)
+    if swizzle is not None and id in scope.records:
+        raise UnreadableError("only arithmetic can swizzle a source; put a mov before this", text)
+    return id
+
+
+def _read_alu(word: str, rest: str, bit_size: int, scope: Scope) -> Operation:
+    op, flags = _opcode_and_flags(word)
+    if not rest or not bit_size:
+        raise UnreadableError("expected an instruction, such as `32 %5 = iadd %3, %4`", word)
+    try:
+        operands = [scope.operands[text] for text in rest.split(", ")]
+    except KeyError:
+        operands = [scope.operand(text) for text in _split(rest)]
+    srcs, tags = zip(*operands, strict=True)
+    return "alu", op, flags, srcs, tags
+
+
+@lru_cache(maxsize=1024)
+def _opcode_and_flags(word: str) -> tuple[str, tuple[str, ...]]:
+    match = _ALU.fullmatch(word)
+    if match is None:
+        raise UnreadableError("expected an instruction, such as `32 %5 = iadd %3, %4`", word)
+    exact = ["exact"] if match[2] or match[4] else []
+    return match[1], tuple(sorted({*exact, *match[3].split(".")[1:]}))
+
+
+@lru_cache(maxsize=256)
+def _read_float_controls(flags: tuple[str, ...], comment: str) -> tuple[tuple[str, ...], str]:
+    """Move `exact` and `preserve:sz,inf,nan` from the comment to the flags."""
+    controls = re.match(r"(?:(?:exact\b|preserve:(?:(?:sz|inf|nan),?)+)[ ,/]*)*", comment)
+    assert controls is not None
+    found = re.findall(r"exact|sz|inf|nan", controls[0])
+    return tuple(sorted({*flags, *found})), comment[controls.end() :]
+
+
+def _read_const(word: str, rest: str, bit_size: int, scope: Scope) -> Operation:
+    return "const", word, _constant_values(rest, bit_size or 32), (), ()
+
+
+@lru_cache(maxsize=4096)
+def _constant_values(text: str, bit_size: int) -> tuple[int, ...]:
+    match = _CONSTANT.fullmatch(text)
+    if match is None:
+        raise UnreadableError("expected the constant's value in parentheses", text)
+    return tuple(
+        [read_number(item.partition("=")[0].strip(), bit_size) for item in match[1].split(",")]
+    )
+
+
+def _read_plain(word: str, rest: str, bit_size: int, scope: Scope) -> Operation:
+    srcs = tuple([_whole(text, scope) for text in _split(rest)])
+    if len(srcs) != (word == "parallel_copy"):
+        raise UnreadableError(f"{word} cannot have {len(srcs)} sources", rest)
+    return "undef" if word == "undefined" else word, word, None, srcs, (None,) * len(srcs)
+
+
+def _read_intrinsic(word: str, rest: str, bit_size: int, scope: Scope) -> Operation:
+    match = _INTRINSIC.fullmatch(f"{word} {rest}")
+    if match is None:
+        raise UnreadableError("expected `@name (sources) (indices)`", rest or word)
+    op, sources, indices = match.groups("")
+    srcs = tuple([_whole(text, scope) for text in _split(sources)])
+    return "intrinsic", op, _read_indices(indices), srcs, (None,) * len(srcs)
+
+
+@lru_cache(maxsize=4096)
+def _read_indices(text: str) -> Indices:
+    indices: list[tuple[str, int | str | None]] = []
+    for item in _split(text.strip()):
+        key, equals, value = item.partition("=")
+        if key == "wrmask":
+            try:
+                parse_channels(value)
+            except ValueError:
+                raise UnreadableError(f"{value} is not a write mask", item) from None
+        is_number = re.fullmatch(r"0|-?[1-9][0-9]{0,19}", value)
+        indices.append((key, int(value) if is_number else value if equals else None))
+    return tuple(indices)
+
+
+def _read_deref(word: str, rest: str, bit_size: int, scope: Scope) -> Operation:
+    match = _DEREF.fullmatch(rest)
+    if match is None:
+        raise UnreadableError("expected a pointer, then `(MODE TYPE)`", rest or word)
+    pointer, mode, type_name, layout = match.groups("")
+    attrs = _deref_attrs(mode, type_name, layout)
+    if word == "deref_var" and pointer.startswith("&"):
+        name = pointer[1:]
+        var = scope.locals.get(name) or scope.globals.get(name)
+        if var is None:
+            table = scope.locals if mode == "function_temp" else scope.globals
+            table[name] = var = Variable(scope.new_id(), name, mode, attrs.type, declared=False)
+        return "deref", word, DerefAttrs(mode, attrs.type, var), (), ()
+    step = _DEREF_STEP.fullmatch(pointer)
+    base = step and step[{"deref_cast": "cast", "deref_struct": "struct"}.get(word, "array")]
+    if step is None or word == "deref_var" or not (base := base or step["pointer"]):
+        raise UnreadableError(f"this is not a pointer that {word} can give", pointer)
+    srcs = [_whole(base, scope)]
+    if step["member"]:
+        attrs = DerefAttrs(mode, attrs.type, None, step["member"])
+    elif (index := step["index"]) and index.startswith("%"):
+        srcs.append(_whole(index, scope))
+    elif index and index != "*":
+        srcs.append(scope.constant_index(bit_size, read_number(index, bit_size or 32)))
+    return "deref", word, attrs, tuple(srcs), (None,) * len(srcs)
+
+
+@lru_cache(maxsize=1024)
+def _deref_attrs(mode: str, type_name: str, layout: str) -> DerefAttrs:
+    return DerefAttrs(mode, glsl_type(type_name), layout=_read_indices(layout))
+
+
+def _read_tex(word: str, rest: str, bit_size: int, scope: Scope) -> Operation:
+    match = _TEX.fullmatch(f"{word} {rest}")
+    if match is None:
+        raise UnreadableError("expected a texture operation, such as `(float32)tex ...`", word)
+    srcs, roles, details = [], [], []
+    for item in filter(None, _split(match[3])):
+        if source := _TEX_SOURCE.fullmatch(item):
+            srcs.append(_whole(source[1], scope))
+            roles.append(source[2])
+        elif item.startswith("%"):
+            raise UnreadableError("expected a source and its role, such as `%3 (coord)`", item)
+        else:
+            details.append(item)
+    return "tex", match[2], TexAttrs(match[1], tuple(details)), tuple(srcs), tuple(roles)
+
+
+def _labelled_sources(text: str, scope: Scope) -> tuple[tuple[int, ...], list[str]]:
+    srcs, labels = [], []
+    for item in _split(text):
+        match = _LABELLED.fullmatch(item)
+        if match is None:
+            raise UnreadableError("expected a value, such as %5", item)
+        labels.append(match[1])
+        srcs.append(_whole(match[2], scope))
+    return tuple(srcs), labels
+
+
+def _read_phi(word: str, rest: str, bit_size: int, scope: Scope) -> Operation:
+    srcs, labels = _labelled_sources(rest, scope)
+    if not all(labels):
+        raise UnreadableError("each source of a phi names its block, as in `b0: %5`", rest)
+    return "phi", word, None, srcs, tuple(map(scope.block, labels))
+
+
+def _read_call(word: str, rest: str, bit_size: int, scope: Scope) -> Operation:
+    callee, _, arguments = rest.partition(" ")
+    srcs, labels = _labelled_sources(arguments, scope)
+    return "call", word, callee, srcs, tuple([label or None for label in labels])
+
+
+def _read_jump(word: str, rest: str, bit_size: int, scope: Scope) -> Operation:
+    if word != "goto":
+        if rest:
+            raise UnreadableError(f"nothing can follow `{word}`", rest)
+        return "jump", word, (), (), ()
+    match = _GOTO.fullmatch(rest)
+    if match is None:
+        raise UnreadableError("expected `goto b1` or `goto b1 if %5 else b2`", rest or word)
+    if match[2] is None:
+        return "jump", word, (scope.block(match[1]),), (), ()
+    targets = scope.block(match[1]), scope.block(match[3])
+    return "jump", "goto_if", targets, (_whole(match[2], scope),), (None,)
+
+
+# By the operation's first word, or its first character. Anything else is arithmetic.
+_READERS: dict[str, Callable[[str, str, int, Scope], Operation]] = {
+    "load_const": _read_const,
+    "undefined": _read_plain,
+    "parallel_copy": _read_plain,
+    "@": _read_intrinsic,
+    "(": _read_tex,
+    "phi": _read_phi,
+    "call": _read_call,
+    **dict.fromkeys(("break", "continue", "return", "halt", "goto"), _read_jump),
+    **{
+        f"deref_{step}": _read_deref
+        for step in ("var", "array", "array_wildcard", "ptr_as_array", "struct", "cast")
+    },
+}

@@ -1,0 +1,100 @@
+"""What the reader knows while it is inside one function: values, blocks and variables by name."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from nirlab.ir.records import NO_INDEX, InstrRecord, Tag
+from nirlab.ir.values import IDENTITY, parse_channels
+from nirlab.ir.variables import Variable
+
+# A value, then perhaps a name or a swizzle, a constant's annotation, and a swizzle.
+OPERAND = r"%\w+(?:\.\w+)*(?: ?\( ?(?:[-+\d]|true|false|nan|inf)[^()]*\)(?:\.[a-z]+)?)?"
+_OPERAND_PARTS = re.compile(r"(%\w+)([.\w]*)(?: ?\([^()]*\))?(\.[a-z]+)?")
+
+
+class UnreadableError(Exception):
+    """The line being read is wrong at `culprit`. The reader adds which line that is."""
+
+    def __init__(self, cause: str, culprit: str = "", line: int = 0) -> None:
+        self.cause = cause
+        self.culprit = culprit
+        self.line = line
+
+
+class Scope:
+    def __init__(self, ids: Iterator[int], variables: dict[str, Variable]) -> None:
+        self.new_id = ids.__next__
+        self.line = 0
+        self.globals = variables
+        self.locals: dict[str, Variable] = {}
+        self.records: dict[int, InstrRecord] = {}  # of the values defined so far
+        self.operands: dict[str, tuple[int, Tag]] = {}  # by their text, so each is read once
+        self.awaited: dict[str, int] = {}  # values used before their definition, and on which line
+        self.block_ids: dict[str, int] = {}
+        self.block_uses: dict[str, int] = {}  # the line that first names each block
+        # The scalar constants in each open list, by bit size and bit pattern.
+        self.constants: list[dict[tuple[int, int], int]] = [{}]
+        self.unnamed_indices: dict[int, tuple[int, int]] = {}
+
+    def operand(self, text: str) -> tuple[int, Tag]:
+        """The id of the value that `text` reads, and its swizzle."""
+        known = self.operands.get(text)
+        if known is not None:
+            return known
+        match = _OPERAND_PARTS.fullmatch(text)
+        if match is None:
+            raise UnreadableError("expected a value, such as %5", text)
+        name, suffix, swizzle = match.groups()
+        if name not in self.operands:
+            self.operands[name] = self.new_id(), None
+            self.awaited[name] = self.line
+        id = self.operands[name][0]
+        record = self.records.get(id)
+        if record is not None and record.notes.name:
+            suffix = suffix.removeprefix(f".{record.notes.name}")
+        letters = (swizzle or suffix)[1:]
+        try:
+            channels = parse_channels(letters) if letters else None
+        except ValueError:
+            if record is None:  # It is the name of a value that is defined further on.
+                return id, None
+            raise UnreadableError(f".{letters} is not a swizzle", text) from None
+        if record is None:
+            return id, channels
+        is_whole = channels == IDENTITY[record.num_components]
+        self.operands[text] = known = id, None if is_whole else channels
+        return known
+
+    def define(self, name: str) -> int:
+        """The id for the value that is being defined."""
+        if name not in self.operands:
+            id = self.new_id()
+            self.operands[name] = id, None
+            return id
+        if self.awaited.pop(name, None) is None:
+            raise UnreadableError(f"{name} is defined a second time", name)
+        return self.operands[name][0]
+
+    def block(self, label: str) -> int:
+        """The id of the block called `label`, which may be further on."""
+        if label not in self.block_ids:
+            self.block_ids[label] = self.new_id()
+            self.block_uses[label] = self.line
+        return self.block_ids[label]
+
+    def constant_index(self, bit_size: int, bits: int) -> int:
+        """The text shows a constant index by its value. Find a `load_const` that holds it."""
+        for visible in reversed(self.constants):
+            if (bit_size, bits) in visible:
+                return visible[bit_size, bits]
+        id = self.new_id()
+        self.unnamed_indices[id] = bit_size, bits
+        return id
+
+
+def printed_number(name: str) -> int:
+    """The number in `%5`. A value with a name in its place gets one later."""
+    digits = name[1:]
+    return min(int(digits), NO_INDEX) if digits.isdecimal() and len(digits) < 11 else NO_INDEX

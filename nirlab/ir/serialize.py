@@ -1,0 +1,116 @@
+"""Stores records as bytes.
+
+The bytes are a magic string, a version, and zlib-compressed JSON, whose checksum catches damage.
+The JSON is a table with a row for each distinct tuple: its type's name, then its items. An item
+that is itself a tuple is `[row]`, so what snapshots share is stored once. The order of each
+record's fields is part of the format.
+"""
+
+from __future__ import annotations
+
+import json
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from nirlab.errors import Fault, LimitError, NirlabError
+from nirlab.ir import records
+from nirlab.ir.events import Event, Reason
+from nirlab.ir.instrs import DerefAttrs, TexAttrs
+from nirlab.ir.metadata import Metadata
+from nirlab.ir.shader import Shader
+from nirlab.ir.snapshot import without_collection
+from nirlab.ir.types import Member, Type
+from nirlab.ir.variables import Constant, Variable
+
+VERSION = 1
+_MAX_UNPACKED_BYTES = 1 << 30
+_RECORD_TYPES: dict[str, Any] = {
+    cls.__name__: cls
+    for cls in (
+        *(records.Snapshot, records.Header, records.Source, records.FunctionRecord, records.Param),
+        *(records.BlockRecord, records.IfRecord, records.LoopRecord, records.InstrRecord),
+        *(records.Notes, DerefAttrs, TexAttrs, Variable, Constant, Type, Member),
+        *(Event, Reason, Fault),
+    )
+}
+
+
+def serialize(shader: Shader) -> bytes:
+    return pack("shader", shader.snapshot())
+
+
+def deserialize(data: bytes) -> Shader:
+    snapshot = unpack("shader", data)
+    with reporting_damage("shader"):
+        shader = Shader(snapshot)
+        str(shader)  # Printing reads every field, so damage shows now and not in some pass.
+    return shader
+
+
+def magic(what: str) -> bytes:
+    return f"nirlab {what}\0".encode()
+
+
+def pack(what: str, value: tuple[Any, ...]) -> bytes:
+    """Bytes for a tuple of records, tuples, strings, numbers and Metadata flags."""
+    table: list[list[Any]] = []
+    rows: dict[int, list[int]] = {}
+
+    def encode(item: Any) -> Any:  # Records nest a few levels deep, however deep the code does.
+        if isinstance(item, Metadata):
+            return {"metadata": int(item)}
+        if not isinstance(item, tuple):
+            return item
+        if id(item) not in rows:
+            name = "" if type(item) is tuple else type(item).__name__
+            table.append([name, *map(encode, item)])
+            rows[id(item)] = [len(table) - 1]
+        return rows[id(item)]
+
+    with without_collection():
+        encode(value)
+        text = json.dumps(table, separators=(",", ":"))
+    return magic(what) + VERSION.to_bytes(2, "little") + zlib.compress(text.encode(), 3)
+
+
+def unpack(what: str, data: bytes) -> Any:
+    prefix = magic(what)
+    if not isinstance(data, (bytes, bytearray)) or not data.startswith(prefix):
+        raise NirlabError(f"these bytes are not a {what} that nirlab stored")
+    version = int.from_bytes(data[len(prefix) : len(prefix) + 2], "little")
+    if version != VERSION:
+        raise NirlabError(
+            f"this {what} is damaged or from a newer nirlab: its format version is {version}, "
+            f"and this nirlab reads version {VERSION}"
+        )
+    with reporting_damage(what), without_collection():
+        inflater = zlib.decompressobj()
+        text = inflater.decompress(data[len(prefix) + 2 :], _MAX_UNPACKED_BYTES)
+        if inflater.unconsumed_tail:
+            raise LimitError(f"this {what} unpacks to more than the limit of 1 GB")
+        if not inflater.eof or inflater.unused_data:
+            raise ValueError("it is cut off, or has bytes added")
+        values: list[Any] = []
+        for name, *row in json.loads(text):
+            items = [
+                values[item[0]]
+                if type(item) is list
+                else (Metadata(item["metadata"]) if type(item) is dict else item)
+                for item in row
+            ]
+            value = _RECORD_TYPES[name](*items) if name else tuple(items)
+            values.append(records.NO_NOTES if name == "Notes" and not any(value) else value)
+        return values[-1]
+
+
+@contextmanager
+def reporting_damage(what: str) -> Iterator[None]:
+    """Whatever goes wrong while stored data is turned into nodes, the data is the cause."""
+    try:
+        yield
+    except LimitError:
+        raise
+    except Exception as error:
+        raise NirlabError(f"this stored {what} is damaged: {error}") from None

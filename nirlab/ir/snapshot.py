@@ -1,0 +1,204 @@
+"""Freezing nodes into records, and thawing records into nodes."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, cast
+
+from nirlab.ir.function import Function
+from nirlab.ir.instrs import KINDS
+from nirlab.ir.readonly import write
+from nirlab.ir.records import (
+    BlockRecord,
+    FunctionRecord,
+    IfRecord,
+    InstrRecord,
+    LoopRecord,
+    NodeRecord,
+)
+from nirlab.ir.tree import Block, BlockFields, Body, If, Loop, Node
+from nirlab.ir.values import Instr, InstrFields, Src, SrcFields, join
+
+if TYPE_CHECKING:
+    from nirlab.ir.shader import Shader
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """Building a shader makes no garbage, and searching for some would double the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def freeze_body(body: Body) -> tuple[NodeRecord, ...]:
+    records: list[NodeRecord] = []
+    for node in body.walk():
+        if isinstance(node, Block):
+            records.append(node._record or node.record())
+        elif isinstance(node, If):
+            records.append(IfRecord(node.id, node.srcs[0].value.id, node.notes))
+        elif isinstance(node, Node):
+            records.append(LoopRecord(node.id, node.notes))
+        else:
+            records.append(node)
+    return tuple(records)
+
+
+def freeze_function(impl: Function, strays: bool = False) -> FunctionRecord:
+    return FunctionRecord(
+        impl.id,
+        impl.name,
+        impl.params,
+        impl.flags,
+        impl.locals,
+        freeze_body(impl.body),
+        impl.end_block.record(),
+        impl.next_index,
+        impl.structured,
+        _strays(impl) if strays else (),
+    )
+
+
+def _strays(impl: Function) -> tuple[InstrRecord, ...]:
+    present = set(impl.instrs)
+    users: list[Instr | If] = [*impl.instrs, *impl.ifs]
+    used = dict.fromkeys(src.value for user in users for src in user.srcs)
+    return tuple(
+        value.record()._replace(srcs=(), tags=()) for value in used if value not in present
+    )
+
+
+def thaw_function(record: FunctionRecord, shader: Shader) -> Function:
+    impl = Function()
+    for name in ("id", "name", "params", "flags", "structured", "next_index"):
+        write(impl, name, getattr(record, name))
+    for name in ("blocks_by_id", "_results", "_invalidated_by"):
+        write(impl, name, {})
+    write(impl, "shader", shader)
+    write(impl, "journal", shader.journal)
+    write(impl, "_locals", {var.id: var for var in record.locals})
+    write(impl, "_blocks", None)
+    values: dict[int, Instr] = {}
+    for stray in record.strays:
+        values[stray.id] = _stray(impl, stray)
+    write(impl, "body", thaw_body(record.body, impl, values, impl))
+    write(impl, "end_block", thaw_body([record.end_block], impl, values, impl).first)
+    return impl
+
+
+def thaw_body(
+    records: Iterable[NodeRecord],
+    impl: Function,
+    values: dict[int, Instr],
+    owner: Function | None = None,
+) -> Body:
+    """Make nodes of `records`. `values` holds, by id, the values from outside, and gets the new."""
+    root = body = Body(owner)
+    drafts: list[Any] = []
+    conditions: list[tuple[If, int]] = []
+    for record in records:
+        node: Node
+        if isinstance(record, str):
+            construct = cast("If | Loop", body.owner)
+            if record == "continue":
+                write(construct, "continue_body", Body(construct))
+            body = construct.parent if record == "end" else construct.bodies[1]
+            continue
+        if isinstance(record, BlockRecord):
+            node = _thaw_block(record, impl, body, values, drafts)
+        else:
+            node = If() if isinstance(record, IfRecord) else Loop()
+            for name, value in (("id", record.id), ("notes", record.notes), ("impl", impl)):
+                write(node, name, value)
+            write(node, "parent", body)
+            write(node, "next", None)
+        join(body, body.last, node)
+        write(body, "last", node)
+        if body.first is node:
+            write(node, "prev", None)
+        if isinstance(node, If):
+            conditions.append((node, cast(IfRecord, record).condition))
+            write(node, "else_body", Body(node))
+            write(node, "then_body", body := Body(node))
+        elif isinstance(node, Loop):
+            write(node, "continue_body", None)
+            write(node, "body", body := Body(node))
+    _connect(drafts, impl, values)
+    for node, condition in conditions:
+        src = Src(values.get(condition) or _missing(impl, condition, values), None, node)
+        write(node, "srcs", (src,))
+        src._link()
+    return root
+
+
+def _thaw_block(
+    record: BlockRecord, impl: Function, body: Body, values: dict[int, Instr], drafts: list[Any]
+) -> Block:
+    block: Any = BlockFields()
+    block.id, block.notes, block.impl, block.parent = record.id, record.notes, impl, body
+    block.next = block.first = None
+    previous: Any = None
+    start = len(drafts)
+    for frozen in record.instrs:
+        instr: Any = InstrFields()
+        (id, _, instr.op, instr.attrs, instr.bit_size, instr.num_components,
+         _, _, instr.index, instr.notes) = frozen  # fmt: skip
+        instr.id = id
+        instr.impl = impl
+        instr.parent = block
+        instr.prev = previous
+        instr.next = None
+        instr._uses = []
+        instr._record = frozen
+        if previous is None:
+            block.first = instr
+        else:
+            previous.next = instr
+        values[id] = previous = instr
+        drafts.append(instr)
+    block.last, block._instrs, block._record = previous, tuple(drafts[start:]), record
+    block.__class__ = Block
+    impl.blocks_by_id[record.id] = block
+    return block  # type: ignore[no-any-return]
+
+
+def _connect(drafts: list[Any], impl: Function, values: dict[int, Instr]) -> None:
+    """Give the instructions their sources, now that every value exists, and seal them."""
+    for instr in drafts:
+        _, kind, _, _, _, _, ids, tags, _, _ = instr._record
+        srcs: list[Src] = []
+        for id in ids:
+            src: Any = SrcFields()
+            src.value = value = values.get(id) or _missing(impl, id, values)
+            src.user = instr
+            src.tag = tags[len(srcs)]
+            uses = value._uses
+            src.slot = len(uses)
+            src.__class__ = Src
+            uses.append(src)
+            srcs.append(src)
+        instr.srcs = tuple(srcs)
+        instr.__class__ = KINDS[kind]
+
+
+def _stray(impl: Function, record: InstrRecord) -> Instr:
+    """A value that a broken shader uses but does not hold. Only its name and size matter."""
+    stand_in = record._replace(kind="undef", op="undefined", attrs=None, srcs=(), tags=())
+    drafts: list[Any] = []
+    _thaw_block(BlockRecord(0, (stand_in,)), impl, Body(None), {}, drafts)
+    del impl.blocks_by_id[0]
+    drafts[0].parent = None
+    _connect(drafts, impl, {})
+    return cast(Instr, drafts[0])
+
+
+def _missing(impl: Function, id: int, values: dict[int, Instr]) -> Instr:
+    values[id] = _stray(impl, InstrRecord(id, "undef", "undefined", None, 32, 1, (), ()))
+    return values[id]

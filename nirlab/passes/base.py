@@ -1,0 +1,97 @@
+"""What a pass is. The decorators here handle NIR's ritual: require, edit, preserve."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from nirlab.analysis import require
+from nirlab.errors import NirlabError
+from nirlab.ir import Function, Metadata, Shader
+
+Body = Callable[..., bool | None]
+
+
+@dataclass(frozen=True)
+class Pass:
+    """Call it on a shader. It edits the shader in place, and returns whether it made progress."""
+
+    name: str
+    body: Body
+    scope: str  # what `body` is called with: the shader, each function, or each instr
+    requires: Metadata = Metadata.NONE
+    preserves: Metadata | None = None  # None: `body` calls preserve itself
+    options: dict[str, Any] = field(default_factory=dict, hash=False)
+
+    def __repr__(self) -> str:
+        return f"<pass {self.name}>"
+
+    @property
+    def summary(self) -> str:
+        return (inspect.getdoc(self.body) or "").partition("\n")[0]
+
+    def with_options(self, **options: Any) -> Pass:
+        """The same pass, with keyword arguments for its body."""
+        try:
+            inspect.signature(self.body).bind(None, **options)
+        except TypeError as error:
+            raise NirlabError(f"{self.name} {error}") from None
+        return replace(self, options={**self.options, **options})
+
+    def __call__(self, shader: Shader) -> bool:
+        if not isinstance(shader, Shader):
+            raise NirlabError(f"{self.name} takes a shader, not {type(shader).__name__}")
+        journal = shader.journal
+        outer_name, journal.pass_name = journal.pass_name, self.name
+        try:
+            if self.scope == "shader":
+                return self._run(shader, shader, lambda: shader.impls)
+            results = [self._run(shader, impl, lambda impl=impl: (impl,)) for impl in shader.impls]  # type: ignore[misc]
+            return any(results)
+        finally:
+            journal.pass_name, journal.reason = outer_name, None
+
+    def _run(
+        self, shader: Shader, target: Shader | Function, impls: Callable[[], tuple[Function, ...]]
+    ) -> bool:
+        for impl in impls() if self.requires else ():
+            require(impl, self.requires)
+        journal = shader.journal
+        changes = journal.change_count
+        if isinstance(target, Function) and self.scope == "instr":
+            reported = self._visit_instrs(target)
+        else:
+            reported = self.body(target, **self.options)
+        progress = journal.change_count > changes if reported is None else bool(reported)
+        for impl in impls():
+            if not progress:
+                impl.preserve(Metadata.ALL)
+            elif self.preserves is not None:
+                impl.preserve(self.preserves)
+        return progress
+
+    def _visit_instrs(self, impl: Function) -> bool | None:
+        journal, body, options = impl.journal, self.body, self.options
+        reported = None
+        for instr in impl.instrs:
+            journal.reason = None
+            reported = body(instr, **options) or reported
+        return reported
+
+
+def _decorator(scope: str) -> Callable[..., Callable[[Body], Pass]]:
+    def with_metadata(
+        *, requires: Metadata = Metadata.NONE, preserves: Metadata | None = None
+    ) -> Callable[[Body], Pass]:
+        return lambda body: Pass(body.__name__, body, scope, requires, preserves)
+
+    return with_metadata
+
+
+# Each makes a pass of a function that returns whether it made progress, or None to have that
+# worked out from its edits.
+shader_pass = _decorator("shader")
+function_pass = _decorator("function")
+instr_pass = _decorator("instr")

@@ -1,0 +1,40 @@
+"""Constant folding: do at compile time the arithmetic whose sources are known.
+
+    %0 = load_const (0x2)        %0 = load_const (0x2)
+    %1 = load_const (0x3)  =>    %1 = load_const (0x3)
+    %2 = imul %0, %1             %3 = load_const (0x6)
+
+The interpreter evaluates opcodes with the same code, so the two cannot disagree.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+
+from nirlab.ir import Alu, Builder, Function, Metadata
+from nirlab.ir.semantics import MEANINGS, bits_dtype, evaluate
+from nirlab.passes.base import function_pass
+
+
+@function_pass(preserves=Metadata.CONTROL_FLOW)
+def opt_constant_folding(impl: Function) -> bool:
+    """Replace arithmetic on constants by its result."""
+    progress = False
+    for instr in impl.instrs:
+        if not isinstance(instr, Alu) or instr.srcs[0].value.op != "load_const":
+            continue
+        sources = [(src.bit_size, src.constant) for src in instr.srcs]
+        if instr.op in MEANINGS and all(values for _, values in sources):
+            impl.explain("{} is folded: every source of the {} is a constant", instr, instr.op)
+            instr.replace_with(
+                Builder.before(instr).const(fold(instr.op, *sources), instr.bit_size)
+            )
+            progress = True
+    return progress
+
+
+@lru_cache(maxsize=4096)
+def fold(op: str, *sources: tuple[int, tuple[int, ...]]) -> tuple[int, ...]:
+    """The bit patterns that `op` gives for sources that are each (bit size, bit patterns)."""
+    arrays = [np.array(values, bits_dtype(bit_size)) for bit_size, values in sources]
+    return tuple(map(int, evaluate(op, *arrays)))

@@ -1,0 +1,36 @@
+"""Dead code elimination, by mark and sweep.
+
+    %1 = iadd %0, %0             %1 = iadd %0, %0
+    %2 = imul %1, %1       =>
+    @store_output (%1, %0)       @store_output (%1, %0)
+
+Marking what is needed, rather than removing what is unused, also catches values that only use
+each other, such as the counter of a loop that no longer reads it.
+"""
+
+from nirlab.ir import Function, Metadata
+from nirlab.passes.base import function_pass
+
+
+@function_pass(preserves=Metadata.CONTROL_FLOW)
+def opt_dce(impl: Function) -> bool:
+    """Remove the instructions that no side effect or branch depends on."""
+    instrs = list(impl.instrs)
+    pending = [instr for instr in instrs if not instr.can_eliminate]
+    pending += [node.condition.value for node in impl.ifs]
+    needed = set(pending)
+    while pending:
+        for src in pending.pop().srcs:
+            if src.value not in needed:
+                needed.add(src.value)
+                pending.append(src.value)
+
+    # Backwards, so that a user goes before the value that it uses.
+    dead = [instr for instr in reversed(instrs) if instr not in needed]
+    for instr in dead:
+        if instr.use_count:
+            impl.explain("{} is used only by dead code", instr)
+        else:
+            impl.explain("{} is never used" if instr.has_result else "{} has no effect", instr)
+        instr.remove()
+    return bool(dead)

@@ -1,0 +1,166 @@
+"""Removes control flow that is decided, unreachable, or without effect.
+
+    %0 = load_const (true)             %0 = load_const (true)
+    if %0 {
+        %2 = ineg %1                   %2 = ineg %1
+    } else {                     =>
+    }
+    %3 = phi b1: %2, b2: %1
+    @store_output (%3, %1)             @store_output (%2, %1)
+
+Every removal extracts control flow, which throws away all metadata. So the search for dead ifs
+and loops requires dominance and liveness right before it uses them, and ends before it edits.
+"""
+
+from nirlab.analysis import require
+from nirlab.ir import (
+    Block,
+    Builder,
+    Construct,
+    Cursor,
+    Function,
+    If,
+    Jump,
+    Loop,
+    Metadata,
+    Undef,
+    Value,
+)
+from nirlab.ir.control_flow import delete, extract, reinsert
+from nirlab.passes.base import function_pass
+
+
+@function_pass(preserves=Metadata.NONE)
+def opt_dead_cf(impl: Function) -> bool:
+    """Fold constant ifs, and remove unreachable code and ifs and loops that do nothing."""
+    if not impl.structured:
+        return False
+    progress = False
+    for node in impl.ifs:
+        if node.condition.value.op in ("load_const", "undefined") and node.is_attached:
+            _fold_if(node)
+            progress = True
+    progress |= _remove_unreachable(impl)
+    for loop in impl.loops:
+        progress |= _unwrap_single_trip(loop)
+    for dead in _find_dead(impl):
+        impl.explain("{} has no effect, and none of its values is live after it", dead)
+        delete(dead)
+        progress = True
+    return progress
+
+
+def _fold_if(node: If) -> None:
+    condition = node.condition
+    is_true = condition.constant is not None and condition.constant != (0,)
+    taken = node.then_body if is_true else node.else_body
+    known = "undefined" if isinstance(condition.value, Undef) else f"always {is_true}".lower()
+    why = "{} is {}, so the if becomes its {} branch"
+    node.impl.explain(why, condition.value, known, "then" if is_true else "else")
+    if taken.last.jump:
+        _delete_from(node.after)
+    for phi in node.after.phis:
+        phi.replace_with(phi.value_from(taken.last))
+    kept = extract(taken)
+    before, following = node.before, node.after.first
+    delete(node)
+    reinsert(kept, Cursor(before, following))
+
+
+def _delete_from(block: Block) -> bool:
+    """Delete the rest of a list, from the start of a block that control never reaches."""
+    if block.first is None and block.next is None:
+        return False
+    for phi in block.phis:
+        phi.replace_with(Builder.before(phi).undef(phi.bit_size, phi.num_components))
+    delete(extract(Cursor.before(block), Cursor.after(block.parent)))
+    return True
+
+
+def _remove_unreachable(impl: Function) -> bool:
+    require(impl, Metadata.DOMINANCE)
+    blocks = [block for block in impl.blocks if block.is_reachable and block.next]
+    after_jumps = [block for block in blocks if block.jump]
+    followers = [block.next.after for block in blocks if isinstance(block.next, Construct)]
+    dead_ends = [block for block in followers if not block.is_reachable]
+    progress = bool(after_jumps)
+    for block in after_jumps:
+        impl.explain("the code after the jump in {} is unreachable", block)
+        delete(extract(Cursor.after(block), Cursor.after(block.parent)))
+    for block in dead_ends:
+        if block.is_attached:
+            impl.explain("no path leads to {}", block)
+            progress |= _delete_from(block)
+    return progress
+
+
+def _unwrap_single_trip(loop: Loop) -> bool:
+    """A loop whose only jump is a break at its very end is no loop."""
+    last = loop.body.last
+    if loop.continue_body or last.jump is None or last.jump.op != "break":
+        return False
+    if loop.after.predecessors != (last,) or loop.header.predecessors != (loop.before,):
+        return False
+    loop.impl.explain("{} always breaks in its first iteration, so its body takes its place", loop)
+    for phi in [*loop.header.phis, *loop.after.phis]:
+        phi.replace_with(phi.srcs[0].value)
+    last.jump.remove()
+    reinsert(extract(loop.body), Cursor.before(loop))
+    delete(loop)
+    return True
+
+
+def _find_dead(impl: Function) -> list[Construct]:
+    """The ifs and loops that can go, last first."""
+    with_effects = _constructs_with_effects(impl)
+    dead: dict[Construct, None] = {}
+    for block in reversed(impl.blocks):
+        node = block.next
+        if not isinstance(node, Construct) or node in with_effects or node.after.phis:
+            continue
+        require(impl, Metadata.DOMINANCE)
+        if node.after.is_reachable and not any(
+            _is_needed(value, node, dead) for value in _values_live_after(node)
+        ):
+            dead[node] = None
+    return [node for node in dead if not any(outer in dead for outer in node.ancestors)]
+
+
+def _constructs_with_effects(impl: Function) -> set[Construct]:
+    """Those that hold a side effect, or a jump that leaves them."""
+    with_effects: set[Construct] = set()
+    with_exits: set[Construct] = set()
+    for block in impl.blocks:
+        for instr in block.instrs:
+            if instr.can_eliminate:
+                continue
+            stays_in_loop = isinstance(instr, Jump) and instr.op in ("break", "continue")
+            marked = with_exits if stays_in_loop else with_effects
+            for node in block.ancestors:
+                if node in marked or (stays_in_loop and isinstance(node, Loop)):
+                    break
+                marked.add(node)
+    return with_effects | with_exits
+
+
+def _values_live_after(node: Construct) -> list[Value]:
+    """With no phis after it, a node's value can be used later only if it dominates the exit."""
+    candidates: list[Value] = []
+    block = node.after.idom
+    while block is not None and block is not node.before:
+        candidates += block.instrs
+        block = block.idom
+    if not candidates:
+        return []
+    require(node.impl, Metadata.LIVE_DEFS)
+    live = node.impl.look_up(Metadata.LIVE_DEFS, node.after).live_in
+    return [value for value in candidates if value in live]
+
+
+def _is_needed(value: Value, node: Construct, dead: dict[Construct, None]) -> bool:
+    """A live value is still not needed if all its later uses are in code that is about to go."""
+    for use in value.uses:
+        around = [use.user, *use.block.ancestors]
+        if not any(outer is node or outer in dead for outer in around):
+            return True
+    return False

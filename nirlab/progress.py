@@ -1,0 +1,35 @@
+"""A progress bar for work that turns out to be long."""
+
+from __future__ import annotations
+
+from time import monotonic
+from typing import Any, Self
+
+_PATIENCE_SECONDS = 1.0
+
+
+class Progress:
+    """Counts work, and shows a bar in the terminal or notebook once it has taken a second."""
+
+    def __init__(self, label: str, total: int | None = None, unit: str = "step") -> None:
+        self._options = {"desc": label, "total": total, "unit": unit, "unit_scale": unit == "B"}
+        self._done = 0
+        self._show_at = monotonic() + _PATIENCE_SECONDS
+        self._bar: Any = None
+
+    def advance(self, amount: int = 1) -> None:
+        self._done += amount
+        if self._bar is not None:
+            self._bar.update(amount)
+        elif monotonic() > self._show_at:
+            from tqdm import auto  # Importing it takes longer than most work does.
+
+            bar: Any = auto.tqdm
+            self._bar = bar(initial=self._done, leave=False, disable=None, **self._options)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.close()

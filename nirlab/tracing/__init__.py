@@ -1,0 +1,1 @@
+"""Running passes, and what can be learned from the runs."""

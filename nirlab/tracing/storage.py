@@ -1,0 +1,45 @@
+"""Traces as files, in the container that `serialize` describes."""
+
+from __future__ import annotations
+
+from nirlab.analysis.metadata import MetadataState
+from nirlab.files import PathLike, read_bytes, write_bytes
+from nirlab.ir import Shader
+from nirlab.ir.serialize import pack, reporting_damage, unpack
+from nirlab.progress import Progress
+from nirlab.tracing.steps import Step, Trace
+
+
+def save_trace(trace: Trace, path: PathLike) -> None:
+    rows = []
+    with Progress("Saving the trace", len(trace)) as progress:
+        for step in trace:
+            states = step.metadata
+            metadata = None if states is None else tuple((id, *s) for id, s in states.items())
+            verdict = step.error, tuple(step.faults), tuple(step.wrongly_preserved.items())
+            origin = step.inferred, tuple(step.notices)
+            rows.append(
+                (step.name, step.snapshot, step.progress, step.events, metadata, *verdict, *origin)
+            )
+            progress.advance()
+    write_bytes(path, pack("trace", tuple(rows)))
+
+
+def load_trace(path: PathLike) -> Trace:
+    """Open a file that `Trace.save` wrote."""
+    return trace_from_bytes(read_bytes(path))
+
+
+def trace_from_bytes(data: bytes) -> Trace:
+    rows = unpack("trace", data)
+    steps: list[Step] = []
+    with reporting_damage("trace"):
+        for name, snapshot, progress, events, metadata, error, faults, wrong, *origin in rows:
+            states = None if metadata is None else {id: MetadataState(*s) for id, *s in metadata}
+            previous = steps[-1] if steps else None
+            step = Step(name, snapshot, previous, progress=progress, events=events, metadata=states)
+            step.error, step.faults, step.wrongly_preserved = error, faults, dict(wrong)
+            step.inferred, step.notices = origin
+            steps.append(step)
+        str(Shader(steps[-1].snapshot))
+    return Trace(steps)
