@@ -28,12 +28,12 @@ _MEMBER = re.compile(
 )
 
 
-def read_variable(line: str, id: int) -> Variable:
+def read_variable(line: str, id: int, unnamed_mode: str = "function_temp") -> Variable:
     match = _VARIABLE.fullmatch(line)
     if match is None:
         raise UnreadableError("expected `decl_var MODE INTERP_MODE_NONE ACCESS TYPE NAME`")
     words = match["mode"].split()
-    mode = words.pop() if words and not _PREFIX.fullmatch(words[-1]) else "function_temp"
+    mode = words.pop() if words and not _PREFIX.fullmatch(words[-1]) else unnamed_mode
     type = glsl_type(match["type"])
     return Variable(
         id,

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import itertools
 import re
+from typing import NamedTuple
 
 from nirlab.analysis import require
-from nirlab.errors import LimitError, NirlabError, ParseError
+from nirlab.errors import Fault, LimitError, NirlabError, ParseError
 from nirlab.formats.text.body import BodyReader
 from nirlab.formats.text.declarations import read_function, read_member, read_variable
 from nirlab.formats.text.scope import Scope, UnreadableError
@@ -72,7 +73,7 @@ class _ShaderReader:
             if self.in_struct:
                 self.structs[-1][1].append(read_member(line))
         elif line.startswith("decl_var "):
-            var = read_variable(line, next(self.ids))
+            var = read_variable(line, next(self.ids), "shader_temp")
             if self.variables.setdefault(var.name, var) is not var:
                 raise UnreadableError(f"{var.name} is declared a second time", var.name)
         elif line.startswith("decl_function "):
@@ -138,3 +139,16 @@ def _bind_indices(snapshot: Snapshot, wanted: dict[int, tuple[int, int]]) -> Sna
                     candidates.append(found)
                 instr.srcs[-1].set(found)
     return shader.snapshot()
+
+
+class Dump(NamedTuple):
+    """A shader as far as its text goes."""
+
+    snapshot: Snapshot
+    notices: tuple[str, ...] = ()  # what was skipped or assumed, each with its line
+    faults: tuple[Fault, ...] = ()  # what Mesa's validator wrote into the text
+    is_partial: bool = False  # a fragment, or cut off
+
+
+def read_dump(text: str, source: str = "", first_line: int = 1) -> Dump:
+    return Dump(read_snapshot(text, source, first_line))

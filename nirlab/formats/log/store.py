@@ -1,0 +1,99 @@
+"""A log's bytes, left on disk and read piece by piece."""
+
+from __future__ import annotations
+
+import io
+import os
+import tempfile
+import threading
+import weakref
+from pathlib import Path
+from typing import IO
+
+from nirlab.errors import LimitError, NirlabError
+from nirlab.files import PathLike, decode, reading
+from nirlab.progress import Progress
+
+MAX_LOG_BYTES = 4 << 30
+CHUNK = 1 << 20
+_TAIL = 1 << 12
+
+
+class Store:
+    """Random access to what a log held when it was opened."""
+
+    def __init__(self, stream: IO[bytes], name: str) -> None:
+        weakref.finalize(self, stream.close)
+        self.name = name
+        self.size = stream.seek(0, os.SEEK_END)
+        self.notices: list[str] = []
+        _check_size(self.size, name)
+        self._stream = stream
+        self._lock = threading.Lock()
+        self._lines_before_chunk = [0]
+
+    def read(self, start: int, end: int) -> bytes:
+        with self._lock:
+            self._stream.seek(start)
+            return self._stream.read(min(end, self.size) - start)
+
+    def text(self, start: int, end: int) -> str:
+        return decode(self.read(start, end))
+
+    def line_at(self, offset: int) -> int:
+        """The number of the line that holds a byte. Lines are counted only as far as needed."""
+        counts, chunk = self._lines_before_chunk, offset // CHUNK
+        for start in range((len(counts) - 1) * CHUNK, chunk * CHUNK, CHUNK):
+            counts.append(counts[-1] + self.read(start, start + CHUNK).count(b"\n"))
+        return counts[chunk] + self.read(chunk * CHUNK, offset).count(b"\n") + 1
+
+
+class _LiveStore(Store):
+    """A file that its writer may still append to, or write again on the next run."""
+
+    def __init__(self, stream: IO[bytes], name: str) -> None:
+        super().__init__(stream, name)
+        self._written = os.fstat(stream.fileno()).st_mtime_ns
+        self._tail = self._read_tail()
+
+    def _read_tail(self) -> bytes:
+        return super().read(max(self.size - _TAIL, 0), self.size)
+
+    def read(self, start: int, end: int) -> bytes:
+        now = os.fstat(self._stream.fileno())
+        is_untouched = (now.st_mtime_ns, now.st_size) == (self._written, self.size)
+        if not is_untouched and (now.st_size <= self.size or self._read_tail() != self._tail):
+            raise NirlabError(f"{self.name} was overwritten after it was opened: open it again")
+        return super().read(start, end)
+
+
+def store_text(text: str, name: str) -> Store:
+    return Store(io.BytesIO(text.encode(errors="replace")), name)
+
+
+def store_file(path: PathLike) -> Store:
+    """A compressed log or a pipe is copied to a temporary file, since it cannot be wound back."""
+    name = str(path)
+    with reading(path) as stream:
+        if isinstance(stream, io.BufferedReader) and Path(path).expanduser().is_file():
+            return _LiveStore(io.FileIO(os.dup(stream.fileno())), name)
+        copy = tempfile.TemporaryFile()  # noqa: SIM115 (the store closes it)
+        notices = []
+        try:
+            with Progress(f"unpacking {Path(path).name}", unit="B") as progress:
+                while chunk := stream.read1(CHUNK):
+                    _check_size(copy.tell() + len(chunk), name)
+                    progress.advance(copy.write(chunk))
+        except EOFError:
+            notices.append("the compressed file is cut off; it was read as far as it goes")
+        except BaseException:
+            copy.close()
+            raise
+        store = Store(copy, name)
+        store.notices += notices
+        return store
+
+
+def _check_size(size: int, name: str) -> None:
+    if size > MAX_LOG_BYTES:
+        raise LimitError(f"{name} holds more than the limit of {MAX_LOG_BYTES >> 30} GB for a log")

@@ -1,0 +1,113 @@
+"""The dumps of one trace: read when they are asked for, and given ids that agree.
+
+Ids pass from dump to dump, so a dump can be matched only if its neighbour is. The first dump
+that is asked for starts the chain, which then grows in both directions. Jumping to any dump of
+a fresh trace therefore reads that one alone; a later jump reads the dumps in between, once.
+"""
+
+from __future__ import annotations
+
+from array import array
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from typing import Generic, TypeVar
+
+from nirlab.errors import LimitError, ParseError
+from nirlab.formats.text.reader import Dump
+from nirlab.ir import Snapshot
+from nirlab.progress import Progress
+from nirlab.tracing.matching import pair, relabel
+
+_KEPT_NODES = 150_000  # in each cache; of any other dump, only the ids are kept
+_T = TypeVar("_T")
+
+
+class _Recent(Generic[_T]):
+    """The values used last, up to a total number of nodes."""
+
+    def __init__(self) -> None:
+        self._entries: OrderedDict[int, tuple[_T, int]] = OrderedDict()
+        self._nodes = 0
+
+    def get(self, key: int) -> _T | None:
+        if key not in self._entries:
+            return None
+        self._entries.move_to_end(key)
+        return self._entries[key][0]
+
+    def put(self, key: int, value: _T, nodes: int) -> _T:
+        self._entries[key] = value, nodes
+        self._nodes += nodes
+        while self._nodes > _KEPT_NODES and len(self._entries) > 3:
+            self._nodes -= self._entries.popitem(last=False)[1][1]
+        return value
+
+
+class Chain:
+    def __init__(self, readers: Sequence[Callable[[], Dump]]) -> None:
+        self._readers = readers
+        self._dumps = _Recent[Dump]()
+        self._snapshots = _Recent[Snapshot]()
+        # For each matched dump: the ids in the trace by the ids as read, and the next free id.
+        self._ids: dict[int, tuple[Sequence[int], int]] = {}
+        self._first = self._last = -1
+        self._next_id = 1
+
+    def dump(self, position: int) -> Dump:
+        """As it was read, with ids of its own."""
+        dump = self._dumps.get(position)
+        if dump is None:
+            dump = self._readers[position]()
+            self._dumps.put(position, dump, dump.snapshot.next_id)
+        return dump
+
+    def backlog(self, position: int) -> int:
+        """How many other dumps have to be read before this one can be matched."""
+        return max(self._first - position - 1, position - self._last - 1, 0) if self._ids else 0
+
+    def ids(self, position: int) -> Sequence[int]:
+        if position not in self._ids:
+            self.dump(position)  # If it cannot be read, say so before the long work.
+            if self._ids:
+                self._grow_to(position)
+            else:
+                self._assign(position, {})
+                self._first = self._last = position
+        return self._ids[position][0]
+
+    def snapshot(self, position: int) -> Snapshot:
+        snapshot = self._snapshots.get(position)
+        if snapshot is None:
+            ids = self.ids(position)
+            snapshot = relabel(self.dump(position).snapshot, ids, self._ids[position][1])
+            self._snapshots.put(position, snapshot, len(ids))
+        return snapshot
+
+    def _grow_to(self, target: int) -> None:
+        step = 1 if target > self._last else -1
+        neighbour = self._last if step > 0 else self._first
+        with Progress("matching dumps", abs(target - neighbour), "dump") as progress:
+            for position in range(neighbour + step, target + step, step):
+                progress.advance()
+                try:
+                    new = self.dump(position).snapshot
+                except (ParseError, LimitError):
+                    continue  # Its own step says why; the steps beyond it still open.
+                known, ids = self.dump(neighbour).snapshot, self._ids[neighbour][0]
+                if step > 0:
+                    inherited = {id: ids[old] for id, old in pair(known, new).items()}
+                else:
+                    inherited = {id: ids[later] for later, id in pair(new, known).items()}
+                self._assign(position, inherited)
+                self._first, self._last = min(self._first, position), max(self._last, position)
+                neighbour = position
+
+    def _assign(self, position: int, inherited: dict[int, int]) -> None:
+        ids = array("I", [0])
+        for id in range(1, self.dump(position).snapshot.next_id):
+            if id in inherited:
+                ids.append(inherited[id])
+            else:
+                ids.append(self._next_id)
+                self._next_id += 1
+        self._ids[position] = ids, self._next_id
