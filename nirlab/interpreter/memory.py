@@ -1,0 +1,107 @@
+"""Bytes that lanes load and store: a row for each lane, workgroup or dispatch that has its own."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nirlab.errors import LimitError
+from nirlab.interpreter.generated import Source
+from nirlab.interpreter.values import UNDEFINED, Value, byte_size, from_bytes, to_bytes
+from nirlab.ir.semantics import Array
+
+MAX_MEMORY_BYTES = 1 << 30
+OPEN_ENDED_BYTES = 1 << 16  # the size of memory for which neither shader nor user gives one
+
+
+class Label(NamedTuple):
+    """How to speak of a piece of memory."""
+
+    name: str  # the same in every shader that means the same memory
+    shown: str = ""
+    base: str = ""  # the type of what it holds, if that is known
+
+
+class Memory:
+    """Starts as `initial`, as what `source` makes up or, with neither, undefined."""
+
+    def __init__(
+        self,
+        label: Label,
+        owners: Array,
+        size: int | None = None,
+        *,
+        initial: Array | None = None,
+        source: Source | None = None,
+        fill: int = 0,
+    ) -> None:
+        self.label, self.source, self.fill = label, source, fill
+        self.owners = owners  # each lane's row
+        self.is_given = initial is not None
+        self.starts_undefined = initial is None and source is None
+        self.size = OPEN_ENDED_BYTES if size is None else size
+        shape = int(owners[-1]) + 1, 0
+        self.data, self.doubt = np.zeros(shape, np.uint8), np.zeros(shape, np.uint8)
+        # For each byte: how long the element is that was stored over it, or 0.
+        self.stored = np.zeros(shape, np.uint8)
+        self.tables: dict[str, Array] = {}
+        if initial is not None:
+            self.size = initial.shape[1]
+            self.reach(self.size)
+            self.data[:, : self.size] = initial
+
+    def reach(self, end: int) -> None:
+        """Make room for the bytes before `end`."""
+        count, have = self.data.shape
+        if end <= have:
+            return
+        end = max(end, min(2 * have, self.size))
+        if count * end > MAX_MEMORY_BYTES:
+            raise LimitError(
+                f"{self.label.name} takes more than the limit of {MAX_MEMORY_BYTES >> 20} MB"
+            )
+
+        def widened(array: Array, start: int | np.uint8 = 0) -> Array:
+            wider = np.full((count, end), start, array.dtype)
+            wider[:, :have] = array
+            return wider
+
+        self.data, self.stored = widened(self.data, self.fill), widened(self.stored)
+        self.doubt = widened(self.doubt, UNDEFINED if self.starts_undefined else 0)
+        self.tables = {name: widened(table) for name, table in self.tables.items()}
+
+    def table(self, name: str) -> Array:
+        """A number for each byte, 0 at first, for whoever watches the accesses."""
+        if name not in self.tables:
+            self.tables[name] = np.zeros(self.data.shape, np.int32)
+        return self.tables[name]
+
+    def holds(self, offsets: Array, length: int) -> Array:
+        return np.asarray((offsets >= 0) & (offsets <= self.size - length))
+
+    def place(self, rows: Array, offsets: Array, length: int) -> tuple[Array, Array]:
+        self.reach(int(offsets.max()) + length)
+        return rows[:, None], offsets[:, None] + np.arange(length)
+
+    def read(self, rows: Array, offsets: Array, bit_size: int, is_float: Sequence[bool]) -> Value:
+        """A vector from each row, with a component for each of `is_float`."""
+        size = byte_size(bit_size)
+        place = self.place(rows, offsets, size * len(is_float))
+        data, doubt = self.data[place], self.doubt[place]
+        if self.source is not None and not (stored := self.stored[place]).all():
+            data = np.where(stored, data, self.source.read(rows, place[1], bit_size, is_float))
+        bits = from_bytes(data, bit_size)
+        if not doubt.any():
+            return Value(bits)
+        return Value(bits, np.bitwise_or.reduce(doubt.reshape(len(rows), -1, size), axis=2))
+
+    def write(self, rows: Array, offsets: Array, value: Value) -> tuple[Array, Array]:
+        data = to_bytes(value.bits)
+        size = data.shape[1] // value.width
+        place = self.place(rows, offsets, data.shape[1])
+        self.data[place] = data
+        self.doubt[place] = 0 if value.doubt is None else value.doubt.repeat(size, axis=1)
+        self.stored[place] = size
+        return place
