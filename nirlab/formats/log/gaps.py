@@ -5,11 +5,9 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from nirlab.formats.text.margins import margin_pattern
+from nirlab.formats.text.margins import FENCES, PASS_LINE, margin_pattern
 
-_NAME = r"[A-Za-z_][\w:]*(?<!:)"
-_PASS = re.compile(rf"(skipping )?({_NAME})( \(finished\))?")
-_FAILURE = re.compile(rf"NIR validation failed(?: after ({_NAME}))?.*")
+_FAILURE = re.compile(r"NIR validation failed(?: after (\w+(?:::\w+)*))?.*")
 _TITLE = re.compile(r"(NIR .{1,70}?|(?:[Bb]efore|[Aa]fter) .{1,60}?):?")
 
 
@@ -35,10 +33,10 @@ def read_gap(text: str, margin: str, before_dump: bool = True) -> Gap:
     if margin:
         strip = margin_pattern(margin).match
         lines = [line[found.end() :] if (found := strip(line)) else line for line in lines]
-    lines = [line.rstrip() for line in lines if line.strip() and not line.startswith("```")]
+    lines = [line.rstrip() for line in lines if line.strip() and not line.startswith(FENCES)]
     passes: list[Named] = []
     for position, line in enumerate(lines, 1):
-        if match := _PASS.fullmatch(line):
+        if match := PASS_LINE.fullmatch(line):
             # An application may print single words too, but hardly right above a dump.
             is_above_dump = before_dump and position == len(lines)
             if (is_above_dump or "_" in line) and not line.isupper():

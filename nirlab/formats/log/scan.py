@@ -51,9 +51,9 @@ def find_dumps(store: Store) -> Iterator[Found]:
                     f"{store.name}: line {store.line_at(base + pending)}: this header goes on past "
                     f"the limit of {MAX_SHADER_BYTES >> 23} MB without a function"
                 )
-            if pending >= 0 and scanned == store.size and done:
-                line = store.line_at(base + pending)
-                store.notices.append(f"line {line}: this dump stops before its first function")
+            if pending >= 0 and scanned == store.size:  # The log stops before the first function.
+                start = window.rfind(b"\n", 0, pending) + 1
+                yield base + start, window[start:], False
             base += max((pending if pending >= 0 else len(window)) - _OVERLAP, 0)
 
 

@@ -1,5 +1,5 @@
-"""The reader for NIR text."""
+"""The reader for NIR text of every era."""
 
-from nirlab.formats.text.reader import parse, read_snapshot
+from nirlab.formats.text.reader import Dump, parse, read_dump
 
-__all__ = ["parse", "read_snapshot"]
+__all__ = ["Dump", "parse", "read_dump"]

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from nirlab.formats.text.declarations import read_number
-from nirlab.formats.text.scope import OPERAND, Scope, UnreadableError, printed_number
+from nirlab.formats.text.declarations import TYPE, read_number
+from nirlab.formats.text.scope import TEMPORARY, Scope, UnreadableError, printed_number
 from nirlab.ir.instrs import DerefAttrs, Indices, TexAttrs
-from nirlab.ir.opcodes import BIT_SIZES, VECTOR_SIZES
+from nirlab.ir.opcodes import BIT_SIZES, OPCODE_NAMES, VECTOR_SIZES
 from nirlab.ir.records import NO_INDEX, NO_NOTES, InstrRecord, Notes, Tag
 from nirlab.ir.types import glsl_type
 from nirlab.ir.values import parse_channels
@@ -26,26 +26,70 @@ _SHAPES = {
     for width in VECTOR_SIZES
     for suffix in ([f"x{width}"] if width > 1 else ["", "x1"])
 }
-_COMMA = re.compile(r" *, *(?![^()]*\))")
 _ALU = re.compile(r"([a-z]\w*)(!?)((?:\.n[su]w)*)(!?)")
-_INTRINSIC = re.compile(r"@(\w+) *(?:\( *(%(?:[^()]|\([^()]*\))*?) *\))? *(?:\((?! *%)(.*)\))?")
-_DEREF = re.compile(r"(.*) \( ?([\w|]+) (?:(?:high|medium|low)p )?([^\s()]+) ?\)(?: +\((.*)\))?")
-_DEREF_STEP = re.compile(
-    r"\(.* \*\)(?P<cast>%\S+)|&(?P<struct>%[\w.]+)->(?P<member>.+)"
-    r"|&(?:\(\*(?P<array>%[\w.]+)\)|(?P<pointer>%[\w.]+))\[(?P<index>.+)\]"
+_INTRINSIC = re.compile(
+    r"@(\w+) *+(?:\((%(?:[^()]++|\([^()]*+\))*+|)\))? *+(?:\((?![-%]|g?r\d+\b|ssa_|abs\()(.*)\))?"
 )
-_TEX = re.compile(r"\((\w+)\)(\w+) *(.*)")
-_TEX_SOURCE = re.compile(rf"({OPERAND}) \( ?(\w+) ?\)")
+_DEREF = re.compile(rf"(.*?) \(([\w|]*) (?:(?:high|medium|low)p )?({TYPE})\)(?: +\((.*)\))?")
+_DEREF_STEP = re.compile(
+    r"\(.* \*\)(?P<cast>%.+)|&(?P<struct>%\S+?)->(?P<member>.+)"
+    r"|&(?:\(\*(?P<array>%[^\s()]+)\)|(?P<pointer>%[^\s\[]+))\[(?P<index>.+)\]"
+)
+_TEX = re.compile(r"(?:\((\w+)\))?(\w+) *(.*)")
+_TEX_SOURCE = re.compile(r"(%.*) \((\w+)\)")
 _CONSTANT = re.compile(r"\(([^()]*)\)(?: *=.*)?")
-_LABELLED = re.compile(r"(.*?):? *(%.*)")
 _GOTO = re.compile(r"(\w+)(?: if (.+) else (\w+))?")
+_LONGEST_LINE = 2000  # Only a phi or a call can need more.
+# Until 2019 no type stood before a texture operation, so its name has to give it away.
+TEX_OPS = (
+    *("tex", "txb", "txl", "txd", "txf", "txf_ms", "txf_ms_fb", "txf_ms_mcs", "txs", "lod", "tg4"),
+    *("query_levels", "texture_samples", "samples_identical"),
+)
+_OPCODES = {name: name for name in OPCODE_NAMES}  # so that instructions share their names
 
 
 def read_instr(line: str, scope: Scope) -> InstrRecord:
+    # Most lines are plain arithmetic on values that have been read before.
+    words = line.split(None, 4)
+    if len(words) == 5 and words[3] in _OPCODES and words[2] == "=" and words[0] in _SHAPES:
+        shape, name, _, op, rest = words
+        operands, digits = scope.operands, name[1:]
+        if name[0] == "%" and digits.isdecimal() and len(digits) < 10 and name not in operands:
+            known = [*map(operands.get, rest.split(", "))]
+            if None not in known:
+                id = scope.new_id()
+                operands[name] = id, None
+                bit_size, width = _SHAPES[shape]
+                srcs, tags = zip(*known)  # noqa: B905 (the keyword would cost a tenth of the time)
+                fields = (
+                    id,
+                    "alu",
+                    _OPCODES[op],
+                    (),
+                    bit_size,
+                    width,
+                    srcs,
+                    tags,
+                    int(digits),
+                    NO_NOTES,
+                )
+                scope.records[id] = record = tuple.__new__(InstrRecord, fields)
+                return record
+    return _read_any(line, scope)
+
+
+def check_length(line: str) -> None:
+    if len(line) > _LONGEST_LINE and not re.search(r"= phi |^call ", line[:100]):
+        raise UnreadableError(f"no instruction is longer than {_LONGEST_LINE} characters")
+
+
+def _read_any(line: str, scope: Scope) -> InstrRecord:
     comment = ""
     if "//" in line:
         line, _, comment = line.partition("//")
         line, comment = line.rstrip(), comment.strip()
+    if len(line) > _LONGEST_LINE:
+        check_length(line)
     result = _RESULT.fullmatch(line)
     if result is None:
         divergence, name, debug_name, text, bit_size, width = "", "", "", line, 0, 0
@@ -56,7 +100,7 @@ def read_instr(line: str, scope: Scope) -> InstrRecord:
         bit_size, width = _SHAPES[shape]
 
     word, _, rest = text.partition(" ")
-    reader = _READERS.get(word) or _READERS.get(word[0], _read_alu)
+    reader = _READERS.get(word) or _READERS.get(word[:1], _read_alu)
     kind, op, attrs, srcs, tags = reader(word, rest.lstrip(), bit_size, scope)
     if (kind in ("jump", "call")) == bool(name) and kind != "intrinsic":
         raise UnreadableError(
@@ -71,7 +115,7 @@ def read_instr(line: str, scope: Scope) -> InstrRecord:
         Notes(debug_name, divergence, comment) if debug_name or divergence or comment else NO_NOTES
     )
     id, number = (scope.define(name), printed_number(name)) if name else (scope.new_id(), NO_INDEX)
-    if name and number == NO_INDEX:
+    if name and number == NO_INDEX and not name.startswith(TEMPORARY):
         notes = notes._replace(name=name[1:])
     record = tuple.__new__(
         InstrRecord, (id, kind, op, attrs, bit_size, width, srcs, tags, number, notes)
@@ -82,9 +126,18 @@ def read_instr(line: str, scope: Scope) -> InstrRecord:
     return record
 
 
-def _split(text: str) -> list[str]:
+def split_list(text: str) -> list[str]:
     """The items of a list, whose commas inside parentheses do not count."""
-    return _COMMA.split(text.strip()) if text else []
+    if "," not in text:
+        return [text.strip()] if text else []
+    items, pieces, depth = [], [], 0
+    for piece in text.split(","):
+        pieces.append(piece)
+        depth += piece.count("(") - piece.count(")")
+        if depth <= 0:
+            items.append(",".join(pieces).strip())
+            pieces, depth = [], 0
+    return [*items, ",".join(pieces).strip()] if pieces else items
 
 
 def _whole(text: str, scope: Scope) -> int:
@@ -99,11 +152,7 @@ def _read_alu(word: str, rest: str, bit_size: int, scope: Scope) -> Operation:
     op, flags = _opcode_and_flags(word)
     if not rest or not bit_size:
         raise UnreadableError("expected an instruction, such as `32 %5 = iadd %3, %4`", word)
-    try:
-        operands = [scope.operands[text] for text in rest.split(", ")]
-    except KeyError:
-        operands = [scope.operand(text) for text in _split(rest)]
-    srcs, tags = zip(*operands, strict=True)
+    srcs, tags = zip(*map(scope.operand, split_list(rest)), strict=True)
     return "alu", op, flags, srcs, tags
 
 
@@ -119,10 +168,14 @@ def _opcode_and_flags(word: str) -> tuple[str, tuple[str, ...]]:
 @lru_cache(maxsize=256)
 def _read_float_controls(flags: tuple[str, ...], comment: str) -> tuple[tuple[str, ...], str]:
     """Move `exact` and `preserve:sz,inf,nan` from the comment to the flags."""
-    controls = re.match(r"(?:(?:exact\b|preserve:(?:(?:sz|inf|nan),?)+)[ ,/]*)*", comment)
+    control = r"exact\b|no-(?:contract|reassoc|transform)|preserve:(?:(?:sz|inf|nan),?)+"
+    controls = re.match(rf"(?:(?:{control})[ ,/]*)*", comment)
     assert controls is not None
     found = re.findall(r"exact|sz|inf|nan", controls[0])
-    return tuple(sorted({*flags, *found})), comment[controls.end() :]
+    # Each of these is a part of exact. Taking it for the whole is the safe reading.
+    parts = re.findall(r"no-\w+", controls[0])
+    remark = ", ".join(filter(None, [*parts, comment[controls.end() :]]))
+    return tuple(sorted({*flags, *found, *["exact" for _ in parts]})), remark
 
 
 def _read_const(word: str, rest: str, bit_size: int, scope: Scope) -> Operation:
@@ -140,7 +193,7 @@ def _constant_values(text: str, bit_size: int) -> tuple[int, ...]:
 
 
 def _read_plain(word: str, rest: str, bit_size: int, scope: Scope) -> Operation:
-    srcs = tuple([_whole(text, scope) for text in _split(rest)])
+    srcs = tuple([_whole(text, scope) for text in split_list(rest)])
     if len(srcs) != (word == "parallel_copy"):
         raise UnreadableError(f"{word} cannot have {len(srcs)} sources", rest)
     return "undef" if word == "undefined" else word, word, None, srcs, (None,) * len(srcs)
@@ -151,15 +204,17 @@ def _read_intrinsic(word: str, rest: str, bit_size: int, scope: Scope) -> Operat
     if match is None:
         raise UnreadableError("expected `@name (sources) (indices)`", rest or word)
     op, sources, indices = match.groups("")
-    srcs = tuple([_whole(text, scope) for text in _split(sources)])
+    srcs = tuple([_whole(text, scope) for text in split_list(sources)])
     return "intrinsic", op, _read_indices(indices), srcs, (None,) * len(srcs)
 
 
 @lru_cache(maxsize=4096)
 def _read_indices(text: str) -> Indices:
     indices: list[tuple[str, int | str | None]] = []
-    for item in _split(text.strip()):
+    for item in split_list(text.strip()):
         key, equals, value = item.partition("=")
+        if "/*" in item:
+            raise UnreadableError("an index cannot hold a comment", "/*")
         if key == "wrmask":
             try:
                 parse_channels(value)
@@ -192,8 +247,10 @@ def _read_deref(word: str, rest: str, bit_size: int, scope: Scope) -> Operation:
         attrs = DerefAttrs(mode, attrs.type, None, step["member"])
     elif (index := step["index"]) and index.startswith("%"):
         srcs.append(_whole(index, scope))
-    elif index and index != "*":
-        srcs.append(scope.constant_index(bit_size, read_number(index, bit_size or 32)))
+    elif index == "*":
+        word = "deref_array_wildcard"
+    elif index:
+        srcs.append(scope.constant_index(bit_size or 32, read_number(index, bit_size or 32)))
     return "deref", word, attrs, tuple(srcs), (None,) * len(srcs)
 
 
@@ -203,29 +260,29 @@ def _deref_attrs(mode: str, type_name: str, layout: str) -> DerefAttrs:
 
 
 def _read_tex(word: str, rest: str, bit_size: int, scope: Scope) -> Operation:
-    match = _TEX.fullmatch(f"{word} {rest}")
+    match = _TEX.fullmatch(f"{word} {rest}".replace(" (pre-dispatchable)", "_prefetch"))
     if match is None:
         raise UnreadableError("expected a texture operation, such as `(float32)tex ...`", word)
     srcs, roles, details = [], [], []
-    for item in filter(None, _split(match[3])):
+    for item in filter(None, split_list(match[3])):
         if source := _TEX_SOURCE.fullmatch(item):
             srcs.append(_whole(source[1], scope))
             roles.append(source[2])
-        elif item.startswith("%"):
+        elif re.match(r"%|ssa_|g?r\d", item):
             raise UnreadableError("expected a source and its role, such as `%3 (coord)`", item)
         else:
             details.append(item)
-    return "tex", match[2], TexAttrs(match[1], tuple(details)), tuple(srcs), tuple(roles)
+    return "tex", match[2], TexAttrs(match[1] or "", tuple(details)), tuple(srcs), tuple(roles)
 
 
 def _labelled_sources(text: str, scope: Scope) -> tuple[tuple[int, ...], list[str]]:
     srcs, labels = [], []
-    for item in _split(text):
-        match = _LABELLED.fullmatch(item)
-        if match is None:
+    for item in split_list(text):
+        label, percent, value = item.partition("%")
+        if not percent:
             raise UnreadableError("expected a value, such as %5", item)
-        labels.append(match[1])
-        srcs.append(_whole(match[2], scope))
+        labels.append(label.rstrip(": "))
+        srcs.append(_whole(percent + value, scope))
     return tuple(srcs), labels
 
 
@@ -238,7 +295,12 @@ def _read_phi(word: str, rest: str, bit_size: int, scope: Scope) -> Operation:
 
 def _read_call(word: str, rest: str, bit_size: int, scope: Scope) -> Operation:
     callee, _, arguments = rest.partition(" ")
+    if indirect := re.match(r"\(indirect (%\S+)(?: \(\w+\))?\) *", arguments):
+        word = "call_indirect"
+        arguments = f"{indirect[1]}, {arguments[indirect.end() :]}".rstrip(", ")
     srcs, labels = _labelled_sources(arguments, scope)
+    if word != "call":  # Passes must not inline these, so they become intrinsics with effects.
+        return "intrinsic", word, (("callee", callee),), srcs, (None,) * len(srcs)
     return "call", word, callee, srcs, tuple([label or None for label in labels])
 
 
@@ -264,8 +326,20 @@ _READERS: dict[str, Callable[[str, str, int, Scope], Operation]] = {
     "@": _read_intrinsic,
     "(": _read_tex,
     "phi": _read_phi,
+    **dict.fromkeys(TEX_OPS, _read_tex),
     "call": _read_call,
-    **dict.fromkeys(("break", "continue", "return", "halt", "goto"), _read_jump),
+    **{
+        f"cmat_call_{op}": _read_call
+        for op in (
+            "reduce",
+            "reduce_finish",
+            "reduce_2x2",
+            "per_element",
+            "tensor_load",
+            "tensor_store",
+        )
+    },
+    **dict.fromkeys(("break", "continue", "return", "halt", "abort", "goto"), _read_jump),
     **{
         f"deref_{step}": _read_deref
         for step in ("var", "array", "array_wildcard", "ptr_as_array", "struct", "cast")

@@ -3,24 +3,121 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from functools import lru_cache
+from typing import NamedTuple
 
 # The start of a line that can only be NIR, from inside a function.
 _CODE = re.compile(
-    r"(?<![\w%.])(?:(?:(?:con|div) +)?(?:1|8|16|32|64)(?:x\d+)? +(?:%\w+|ssa_\d+)(?:\.\S+)? += "
+    r"(?<![\w%.])(?:(?:(?:con|div) +)?(?:1|8|16|32|64)(?:x\d+)? +(?:%\w+|ssa_\d+)(?:\.\S+)? *= "
     r"|vec\d+ +(?:\d+ +)?(?:(?:con|div) +)?ssa_\d+ += |(?:(?:con|div) +)?block (?:b|block_)\d+:"
     r"|@[a-z]\w+ \( ?%\w|intrinsic \w+ \(|r\d+(?:\.[xyzw]+)? = \w+\S* -?(?:abs\()?(?:ssa_|r)\d"
     r"|if +(?:%\w+|ssa_\d+) .{0,60}\{|(?:(?:con|div) +)?loop +\{\s*$|decl_reg vec)"
 )
+# Lines that are NIR if they touch such a line.
+_NEIGHBOUR = re.compile(
+    r"\}(?: *(?:else|continue) *\{)?$|//|/\*|decl_var |error: |@[a-z]\w+(?: \(.*\))?$|g?r\d\S* = "
+    r"|(?:break|continue|return|halt)$|(?:goto b|call \S+ .*%|if .*\{$|(?:con |div )?loop .*\{$)|$"
+)
+_FUNCTION = re.compile(r"impl +\S[^\n{]{0,999}\{ *$", re.MULTILINE)
+_VALIDATOR_LINE = re.compile(r"NIR validation failed|\d+ (?:additional )?errors:")
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
+_HEAD = 300  # No prefix is longer than this.
+
+FENCES = ("```", "~~~")
+HEADER = "shader: MESA_SHADER_"
+PASS_LINE = re.compile(r"(skipping )?([A-Za-z_][\w:]*(?<!:))( \(finished\))?")
+ELISION = re.compile(r"[\[(<]? ?(?:\.{3,}|…|snip(?:ped)?) ?[\])>]?")
+
+
+class Page(NamedTuple):
+    """Text made ready for reading. Positions count lines from 0."""
+
+    raw: list[str]
+    lines: list[str]  # without prefix and indentation
+    foreign: frozenset[int]  # lines that lack the prefix, so something else wrote them
+    fragment: range | None  # where the code is, if no `impl` line opens it
 
 
 def looks_like_nir(line: str) -> bool:
-    return _CODE.search(line) is not None
+    return _CODE.search(line[:_HEAD]) is not None
+
+
+def starts_like_nir(line: str) -> bool:
+    return _CODE.match(line[:_HEAD]) is not None
+
+
+def belongs_to_log(line: str) -> bool:
+    """Whether a line between dumps is empty, names a pass, or comes from Mesa's validator."""
+    is_pass = "_" in line and PASS_LINE.fullmatch(line)
+    return not line or bool(is_pass or _VALIDATOR_LINE.match(line))
 
 
 @lru_cache(maxsize=64)
 def margin_pattern(margin: str) -> re.Pattern[str]:
     """Matches the prefixes that are like this one. Times and thread numbers may differ."""
-    parts = re.split(r"\d+", margin.strip())
-    words = [r"\s*".join(map(re.escape, part.split())) for part in parts]
-    return re.compile(r"\s*" + r"\s*\d++\s*".join(words) + " ?")
+    parts = re.split(r"\d+", margin.strip()[-_HEAD:])
+    words = [r"\s*+".join(map(re.escape, part.split())) for part in parts]
+    return re.compile(r"\s*+" + r"\s*+\d++\s*+".join(words) + " ?")
+
+
+def read_page(text: str) -> Page:
+    text = text.removeprefix("\ufeff")
+    if "\r" in text:
+        text = re.sub(r"\r*\n|\r", "\n", text)
+    text = text.removesuffix("\n")
+    raw = text.split("\n")
+    tidy = _tidy(text)
+    lines = raw if tidy == text else tidy.split("\n")
+    margin = _function_margin(tidy)
+    is_fragment = margin is None
+    if margin is None:
+        margin = _fragment_margin(lines)
+    foreign = []
+    if margin.strip():
+        strip, lines = margin_pattern(margin).match, lines.copy()
+        for position, line in enumerate(lines):
+            if prefix := strip(line):
+                lines[position] = line[prefix.end() :]
+            else:
+                foreign.append(position)
+    lines = list(map(str.strip, lines))
+    return Page(raw, lines, frozenset(foreign), _find_fragment(lines) if is_fragment else None)
+
+
+def _tidy(text: str) -> str:
+    """Undo what terminals, browsers and formatters do to spacing."""
+    text = text.replace("\t", " ").replace("\xa0", " ").replace("\u200b", "")
+    if "\x1b" in text:
+        text = _COLOUR.sub("", text)
+    if "( " in text:
+        text = re.sub(r"\( +|(?<! ) +\)", lambda spaced: spaced[0].strip(), text)
+    return text
+
+
+def _function_margin(text: str) -> str | None:
+    """What stands before `impl`; None if no line opens a function."""
+    function = _FUNCTION.search(text)
+    if function is None:
+        return None
+    return text[text.rfind("\n", 0, function.start()) + 1 : function.start()]
+
+
+def _fragment_margin(lines: list[str]) -> str:
+    """The commonest prefix of code. Prose that quotes an instruction is outvoted."""
+    found = (_CODE.search(line[:_HEAD]) for line in lines)
+    margins = (code.string[: code.start()].partition("/*")[0] for code in found if code)
+    votes = Counter(re.sub(r"\d+", "0", " ".join(margin.split())) for margin in margins)
+    return max(votes, key=lambda margin: (votes[margin], -len(margin)), default="")
+
+
+def _find_fragment(lines: list[str]) -> range | None:
+    code = [position for position, line in enumerate(lines) if starts_like_nir(line)]
+    if not code:
+        return None
+    start, stop = code[0], code[-1] + 1
+    while start and _NEIGHBOUR.match(lines[start - 1][:_HEAD]):
+        start -= 1
+    while stop < len(lines) and _NEIGHBOUR.match(lines[stop][:_HEAD]):
+        stop += 1
+    return range(start, stop)

@@ -10,8 +10,12 @@ from nirlab.ir.values import IDENTITY, parse_channels
 from nirlab.ir.variables import Variable
 
 # A value, then perhaps a name or a swizzle, a constant's annotation, and a swizzle.
-OPERAND = r"%\w+(?:\.\w+)*(?: ?\( ?(?:[-+\d]|true|false|nan|inf)[^()]*\)(?:\.[a-z]+)?)?"
-_OPERAND_PARTS = re.compile(r"(%\w+)([.\w]*)(?: ?\([^()]*\))?(\.[a-z]+)?")
+_OPERAND = re.compile(
+    r"(%\w++)(\.[^\s,()]*+)?(?: *\(((?:[-+\d]|true|false|nan|inf)[^()]*)\))?(\.[a-z]+)?"
+)
+TEMPORARY = "%__"  # starts the name of a value that the text only implies
+
+Notice = tuple[int, str]  # a line, and what was skipped or assumed there
 
 
 class UnreadableError(Exception):
@@ -24,44 +28,56 @@ class UnreadableError(Exception):
 
 
 class Scope:
-    def __init__(self, ids: Iterator[int], variables: dict[str, Variable]) -> None:
+    def __init__(
+        self, ids: Iterator[int], variables: dict[str, Variable], notices: list[Notice], line: int
+    ) -> None:
         self.new_id = ids.__next__
-        self.line = 0
+        self.line = line
+        self.notices = notices
         self.globals = variables
         self.locals: dict[str, Variable] = {}
         self.records: dict[int, InstrRecord] = {}  # of the values defined so far
         self.operands: dict[str, tuple[int, Tag]] = {}  # by their text, so each is read once
         self.awaited: dict[str, int] = {}  # values used before their definition, and on which line
+        self.annotations: dict[int, str] = {}  # the constants shown beside awaited values
         self.block_ids: dict[str, int] = {}
         self.block_uses: dict[str, int] = {}  # the line that first names each block
         # The scalar constants in each open list, by bit size and bit pattern.
         self.constants: list[dict[tuple[int, int], int]] = [{}]
         self.unnamed_indices: dict[int, tuple[int, int]] = {}
 
+    def notice(self, text: str) -> None:
+        self.notices.append((self.line, text))
+
     def operand(self, text: str) -> tuple[int, Tag]:
         """The id of the value that `text` reads, and its swizzle."""
         known = self.operands.get(text)
         if known is not None:
             return known
-        match = _OPERAND_PARTS.fullmatch(text)
+        match = _OPERAND.fullmatch(text)
         if match is None:
             raise UnreadableError("expected a value, such as %5", text)
-        name, suffix, swizzle = match.groups()
+        name, suffix, constant, swizzle = match.groups("")
         if name not in self.operands:
             self.operands[name] = self.new_id(), None
             self.awaited[name] = self.line
         id = self.operands[name][0]
         record = self.records.get(id)
-        if record is not None and record.notes.name:
-            suffix = suffix.removeprefix(f".{record.notes.name}")
+        if record is not None and record.notes.name and record.number != NO_INDEX:
+            own = f".{record.notes.name}"
+            suffix = suffix.removeprefix(own) if f"{suffix}.".startswith(f"{own}.") else suffix
         letters = (swizzle or suffix)[1:]
         try:
             channels = parse_channels(letters) if letters else None
         except ValueError:
-            if record is None:  # It is the name of a value that is defined further on.
+            if (
+                record is None and not swizzle
+            ):  # It is the name of a value that is defined further on.
                 return id, None
             raise UnreadableError(f".{letters} is not a swizzle", text) from None
         if record is None:
+            if constant:
+                self.annotations[id] = constant
             return id, channels
         is_whole = channels == IDENTITY[record.num_components]
         self.operands[text] = known = id, None if is_whole else channels
@@ -97,4 +113,4 @@ class Scope:
 def printed_number(name: str) -> int:
     """The number in `%5`. A value with a name in its place gets one later."""
     digits = name[1:]
-    return min(int(digits), NO_INDEX) if digits.isdecimal() and len(digits) < 11 else NO_INDEX
+    return int(digits) if digits.isdecimal() and len(digits) < 10 else NO_INDEX

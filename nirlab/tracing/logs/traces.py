@@ -19,6 +19,7 @@ from nirlab.tracing.steps import Step, Trace
 
 # What drivers and Mesa's helpers call the shaders that they make for themselves.
 _INTERNAL_NAME = re.compile(r"TTN\d*$|meta[_ -]|st/|blorp|(?:blit|clear|resolve)(?:[_ -]|$)", re.I)
+_PREFACE = 1 << 20
 _DOUBT = "the log does not say whether this pass ran on this shader or on the one dumped next"
 
 
@@ -48,6 +49,11 @@ class LogStep(Step):
     def backlog(self) -> int:
         """How many other dumps have to be read before `snapshot` is known."""
         return self._chain.backlog(self._position)
+
+    @property
+    def line(self) -> int:
+        """Where in the log its dump starts."""
+        return self.dump.line
 
     @property
     def is_partial(self) -> bool:
@@ -127,7 +133,7 @@ class LogTrace(Trace):
         index, dumps = self._index, self._run.dumps
         for position, dump in enumerate(dumps):
             gap = index.gap(dump)
-            name = gap.author.name if gap.author else gap.title or f"dump {position + 1}"
+            name = gap.author.name if gap.author else gap.title or _unnamed(position)
             remarks = []
             if not position and self.earlier_passes:
                 names = ", ".join(self.earlier_passes)
@@ -162,7 +168,14 @@ class LogTrace(Trace):
 
     def _read(self, dump: int) -> Dump:
         index = self._index
-        return read_dump(decode(index.read(dump)), index.store.name, self._line_of(dump))
+        text, line = decode(index.read(dump)), self._line_of(dump)
+        if not dump and index.starts[0] < _PREFACE:  # so that what precedes it is listed as skipped
+            text, line = index.store.text(0, index.starts[0]) + text, 1
+        return read_dump(text, index.store.name, line)._replace(line=self._line_of(dump))
+
+
+def _unnamed(position: int) -> str:
+    return f"dump {position + 1}" if position else "input"
 
 
 def link(steps: list[Step]) -> list[Step]:

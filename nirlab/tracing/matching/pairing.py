@@ -117,7 +117,8 @@ def _blocks(function: FunctionRecord) -> list[BlockRecord]:
 
 def _roles(function: FunctionRecord) -> dict[int, tuple[int, str]]:
     """For each block, the if or loop that it opens or follows, and which of the two it does."""
-    roles, enclosing = {}, []
+    roles = {}
+    enclosing: list[int] = []
     role: tuple[int, str] | None = function.id, "start"
     for node in function.body:
         if isinstance(node, BlockRecord):
