@@ -1,0 +1,95 @@
+"""Which stage a source is for, and how to bring the GLSL that people have to one that has SPIR-V.
+
+Every line stays where it was, so that errors and instructions point into the user's own text.
+"""
+
+from __future__ import annotations
+
+import re
+from pathlib import PurePath
+
+from nirlab.errors import NirlabError
+from nirlab.formats.spirv.lines import LINE_DIRECTIVE
+from nirlab.formats.stages import SUFFIXES, supported_stage
+from nirlab.ir.records import Source
+
+_COMMENT = re.compile(r"//.*|/\*(?s:.*?)(?:\*/|\Z)")
+_FENCED = re.compile(r"\A(.*?^```\w*$)(.*?)^```$.*", re.MULTILINE | re.DOTALL)
+_VERSION = re.compile(r"^[ \t]*#[ \t]*version[ \t]+(\d{1,4})\b[ \t]*(\w*)", re.MULTILINE)
+_PRAGMA = re.compile(r"#[ \t]*pragma[ \t]+shader_stage\((\w+)\)")
+# The first that matches decides, and a shader with none of these is a fragment shader.
+_TELLTALES = {
+    "geometry": r"\bEmitVertex\b|\bmaxvertexcount\b",
+    "tessellation": r"\bgl_Tess|\bSV_(?:TessFactor|DomainLocation)",
+    "mesh": r"\bgl_Mesh",
+    "compute": r"\b(?:local_size_[xyz]|numthreads|gl_\w+InvocationID\.|gl_WorkGroupID)",
+    "vertex": r"\bgl_Position\b|\bgl_(?:Vertex|Instance)(?:ID|Index)\b",
+}
+_LEGACY = re.compile(r"\b(?:varying|attribute|gl_FragColor|gl_FragData)\b")
+_OLD_TEXTURING = re.compile(
+    r"\btexture(?:[123]D|Cube)((?:Proj)?(?:Lod|Grad)?)(?:EXT|ARB)?(?=\s*\()"
+    r"|\btexture\b(?!\s*\()"  # It was free to name a variable.
+)
+_OLD_OUTPUTS = {"gl_FragColor": "FragColor_", "gl_FragData": "FragData_"}
+_SHADERTOY = (
+    "uniform vec3 iResolution, iChannelResolution[4]; uniform vec4 iMouse, iDate; "
+    "uniform float iTime, iTimeDelta, iFrameRate; uniform int iFrame; "
+    "uniform sampler2D iChannel0, iChannel1, iChannel2, iChannel3; out vec4 iColor; "
+    "void mainImage(out vec4, in vec2); void main() { mainImage(iColor, gl_FragCoord.xy); }"
+)
+
+
+def stage_of(source: Source, wanted: str | None) -> str:
+    """The stage that is asked for; or else the one that a pragma, the name or the code shows."""
+    code = _without_comments(source.text)
+    pragma = _PRAGMA.search(code)
+    suffixes = [suffix[1:].lower() for suffix in reversed(PurePath(source.name).suffixes)]
+    told = wanted or (pragma and pragma[1]) or next((s for s in suffixes if s in SUFFIXES), None)
+    told = told or next((stage for stage, sign in _TELLTALES.items() if re.search(sign, code)), "")
+    if not told and source.language == "hlsl" and not re.search("(?i)SV_Target", code):
+        told = "vertex"
+    try:
+        return supported_stage(told or "fragment")
+    except NirlabError as error:
+        raise NirlabError(f"{source.name}: {error}") from None
+
+
+def for_glslang(text: str, stage: str) -> str:
+    if fenced := _FENCED.match(text):
+        text = "\n" * fenced[1].count("\n") + fenced[2]
+    code = _without_comments(text := text.replace("\xa0", " "))
+    version = _VERSION.search(code)
+    if version:
+        text = text[: version.start()] + text[version.end() :]
+    is_legacy = bool(_LEGACY.search(code)) and (version is None or int(version[1]) <= 330)
+    number, profile = (int(version[1]), version[2]) if version else (330 if is_legacy else 450, "")
+    is_es = profile == "es" or number == 100
+    preamble = [f"#version {max(number, 310)} es" if is_es else f"#version {max(number, 330)}"]
+    if re.search(r"#[ \t]*include\b", code):
+        preamble.append("#extension GL_GOOGLE_include_directive : enable")
+    if is_legacy:
+        text = _modernized(text, stage)
+        preamble += _old_outputs(code)
+    if re.search(r"\bmainImage\b", code) and not re.search(r"\bmain\b", code):
+        preamble += ["precision highp float;", "#line 0", _SHADERTOY]
+    return "\n".join([*preamble, "#line 1", LINE_DIRECTIVE.sub("", text), ""])
+
+
+def _without_comments(text: str) -> str:
+    return _COMMENT.sub(lambda comment: re.sub(r".", " ", comment[0]), text)
+
+
+def _modernized(text: str, stage: str) -> str:
+    """GLSL from before 1.30, and WebGL 1, in today's words."""
+    words = {"attribute": "in", "varying": "out" if stage == "vertex" else "in", **_OLD_OUTPUTS}
+    text = _LEGACY.sub(lambda word: words[word[0]], text)
+    return _OLD_TEXTURING.sub(lambda call: "texture" + ("_" if call[1] is None else call[1]), text)
+
+
+def _old_outputs(code: str) -> list[str]:
+    declarations = {"gl_FragColor": "FragColor_", "gl_FragData": "FragData_[8]"}
+    return [
+        f"layout(location = 0) out highp vec4 {declaration};"
+        for old, declaration in declarations.items()
+        if old in code
+    ]

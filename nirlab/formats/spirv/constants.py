@@ -1,0 +1,72 @@
+"""Constants. A specialisation constant takes its default value."""
+
+from __future__ import annotations
+
+from nirlab.formats.spirv.binary import DamagedError, Inst, UnsupportedError, name_of
+from nirlab.formats.spirv.context import Context, Data, as_value
+from nirlab.ir import Builder, Constant, Cursor, Instr, Shader
+
+
+def define_constant(context: Context, inst: Inst) -> None:
+    type, operands = context.types[inst.type], inst.operands
+    constant: Constant | None
+    match inst.op.removeprefix("Spec"):
+        case "Undef":
+            constant = None
+        case "ConstantNull":
+            constant = Constant()
+        case "ConstantTrue" | "ConstantFalse" if type.shape == (1, 1):
+            constant = Constant((int(inst.op.endswith("True")),))
+        case "Constant" if type.length == 1 and len(operands) == (type.bit_size + 31) // 32:
+            constant = Constant((join_words(operands, type.bit_size),))
+        case "ConstantComposite" if len(operands) == type.length and type.inner:
+            parts = [context.constants[id] or Constant() for id in operands]
+            for position, id in enumerate(operands):
+                if context.type_of(id).shape != type.part(position).shape:
+                    raise DamagedError(f"%{id} does not fit its place in this constant")
+            scalars = [(part.values or (0,))[0] for part in parts]
+            constant = Constant(elements=(*parts,)) if type.is_composite else Constant((*scalars,))
+        case "ConstantOp":
+            op = name_of("Op", operands[0]).rstrip("=")
+            constant = _fold(context, inst._replace(op=op, operands=operands[1:]))
+        case "ConstantTrue" | "ConstantFalse" | "Constant" | "ConstantComposite":
+            raise DamagedError("this constant does not fit its type")
+        case _:
+            raise UnsupportedError(f"the instruction Op{inst.op} outside a function")
+    context.constants[inst.id] = constant
+
+
+def join_words(words: tuple[int, ...], bit_size: int) -> int:
+    """The bit pattern of a literal, whose low word comes first."""
+    return sum(word << 32 * position for position, word in enumerate(words)) % (1 << bit_size)
+
+
+def _fold(context: Context, inst: Inst) -> Constant:
+    """Translate the operation into a scratch function, and evaluate that."""
+    # NumPy is slow to import, and few modules need it.
+    import numpy as np
+
+    from nirlab.ir.semantics.table import bits_dtype, evaluate
+
+    scratch = Shader().new_function("scratch")
+    context.b = Builder(Cursor.after(scratch.body))
+    context.translate(inst)
+    known: dict[Instr, tuple[int, ...]] = {}
+    for instr in scratch.instrs:
+        if instr.kind == "alu":
+            sources = [
+                np.array([known[src.value][i] for i in src.swizzle], bits_dtype(src.bit_size))
+                for src in instr.srcs
+            ]
+            known[instr] = tuple(map(int, evaluate(instr.op, *sources).ravel()))
+        elif instr.kind in ("const", "undef"):
+            known[instr] = instr.attrs or (0,) * instr.num_components
+        else:
+            raise DamagedError(f"Op{inst.op} cannot give a constant")
+
+    def gather(data: Data) -> Constant:
+        if isinstance(data, tuple):
+            return Constant(elements=tuple(map(gather, data)))
+        return Constant(known[as_value(data)])
+
+    return gather(context.results.pop(inst.id))

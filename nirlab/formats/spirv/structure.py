@@ -1,0 +1,318 @@
+"""From SPIR-V's blocks and merge instructions to NIR's ifs and loops.
+
+SPIR-V may leave a construct early: for a loop's continue block, the end of a switch or a
+selection, or the next case. NIR has no such jumps, so the code that one *skips* is put where it
+does not run. That is the other branch of the if, when there is just one, and else behind a flag:
+
+    if (a) continue;        if a { } else {
+    if (b) {                    if b {
+        if (c) continue;            if c { loop_continue = true } else { x }
+        x;             =>       }
+    }                           if !loop_continue { y }
+    y;                      }
+
+A switch becomes a row of ifs, so every loop in the result is a loop of the source.
+
+The methods that would call each other recursively are generators, which yield the call instead.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterable
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Any, TypeVar
+
+from nirlab.errors import LimitError
+from nirlab.formats.spirv.binary import DamagedError, Inst, UnsupportedError
+from nirlab.formats.spirv.calls import give_result
+from nirlab.formats.spirv.context import Context
+from nirlab.formats.spirv.module import BasicBlock, Routine
+from nirlab.formats.spirv.phis import PhiVariables
+from nirlab.formats.spirv.switches import Case, switch_cases
+from nirlab.ir import Block, Body, Construct, Cursor, If, Value, Variable, control_flow
+from nirlab.limits import MAX_NESTING
+from nirlab.progress import Progress
+
+_Result = TypeVar("_Result")
+Task = Generator[Any, Any, _Result]
+
+# A run of early exits would nest without end, so after this many the flag is used.
+_DEEPEST_SINKING = 8
+_SELECTION_HINTS = {0x1: "flatten", 0x2: "don't flatten"}
+_LOOP_HINTS = {0x1: "unroll", 0x2: "don't unroll"}
+
+
+@dataclass(eq=False)
+class _Exit:
+    """A block to which the code inside some construct may branch."""
+
+    name: str  # of its flag
+    start: Block  # runs before the construct does, so the flag is cleared there
+    loop: Body | None  # of the loop that the construct is in, or that it is
+    is_break: bool = False
+    sites: list[Block] = field(default_factory=list)  # the blocks that skip to it
+    flag: Variable | None = None
+
+
+@dataclass
+class _Run:
+    """A list of NIR nodes that is being filled with a run of SPIR-V blocks."""
+
+    body: Body
+    end: int  # the block that comes next when control falls off the list's end
+    depth: int
+    loop: Body | None
+    falls: bool = False  # whether control can reach the end without having skipped past it
+    skips: dict[int, None] = field(default_factory=dict)  # where it may have skipped to
+    is_exposed: bool = False  # whether control that has skipped can be at the cursor
+    shelter: Body | None = None  # a branch that only the rest of the control runs through
+    sunk: int = 0  # how many ifs deep in `body` the cursor is
+
+    def inner(self, body: Body, end: int) -> _Run:
+        depth = self.depth + self.sunk + 1
+        if depth > MAX_NESTING:
+            raise LimitError(f"control flow is nested deeper than the limit of {MAX_NESTING:,}")
+        return _Run(body, end, depth, self.loop)
+
+
+class Structurizer:
+    def __init__(self, context: Context, routine: Routine, progress: Progress) -> None:
+        self.context = context
+        self.b = context.b
+        self.routine = routine
+        self.progress = progress
+        self.phis = PhiVariables(context, routine)
+        self.exits: dict[int, _Exit] = {}
+        self.unvisited = dict(routine.blocks)
+
+    def build(self) -> None:
+        whole = _Run(self.b.impl.body, -1, 0, None)
+        stack: list[Task[Any]] = [self.fill(whole, next(iter(self.routine.blocks)))]
+        result = None
+        while stack:
+            try:
+                stack.append(stack[-1].send(result))
+                result = None
+            except StopIteration as finished:
+                stack.pop()
+                result = finished.value
+
+    def fill(self, run: _Run, label: int | None, *, is_header: bool = False) -> Task[None]:
+        """Translate the blocks from `label` on, until control leaves the run."""
+        self.b.cursor = Cursor.after(run.body)
+        while label is not None:
+            if not is_header and (label == run.end or label in self.exits):
+                self.leave(run, label)
+                break
+            if label not in self.unvisited:
+                raise DamagedError(f"the control flow that reaches %{label} is not structured")
+            block = self.unvisited[label]
+            if block.merge and block.merge.op == "LoopMerge" and not is_header:
+                label = yield self.loop(run, block, block.merge)
+                continue
+            is_header = False
+            del self.unvisited[label]
+            self.translate(run, block)
+            label = yield from self.terminate(run, block)
+        if run.end in run.skips:
+            del run.skips[run.end]
+            run.falls = True
+
+    def translate(self, run: _Run, block: BasicBlock) -> None:
+        if block.phis or block.body or self.phis.has_stores(block):
+            self.context.begin((block.body or [block.terminator])[0])
+            self.take_cover(run)
+        self.phis.load(block)
+        for inst in block.body:
+            self.context.translate(inst)
+            self.progress.advance()
+        self.context.begin(block.terminator)
+        self.phis.store(block)
+
+    def terminate(self, run: _Run, block: BasicBlock) -> Task[int | None]:
+        """Translate a block's last instruction. Returns the block with which the run goes on."""
+        inst, merge = block.terminator, block.merge
+        if inst.op == "Branch":
+            return inst.operands[0]
+        if inst.op == "Unreachable":
+            return None
+        self.take_cover(run)
+        selection = merge if merge and merge.op == "SelectionMerge" else None
+        if inst.op == "BranchConditional":
+            return (yield from self.branch(run, inst, selection))
+        if inst.op == "Switch":
+            return (yield from self.switch(run, inst, selection))
+        if inst.op in ("Kill", "TerminateInvocation"):
+            self.b.intrinsic("terminate")
+        elif inst.op in ("Return", "ReturnValue"):
+            if inst.op == "ReturnValue":
+                give_result(self.context, self.routine, inst.operands[0])
+            self.b.jump("return")
+        else:
+            raise UnsupportedError(f"a block that ends in Op{inst.op}")
+        return None
+
+    def leave(self, run: _Run, label: int) -> None:
+        if label == run.end:
+            run.falls = True
+            return
+        exit = self.exits[label]
+        if exit.loop is not run.loop:
+            raise DamagedError(f"a branch to %{label} leaves a loop without passing its merge")
+        self.take_cover(run)
+        exit.sites.append(self.b.cursor.block)
+        if exit.is_break:
+            self.b.jump("break")
+        else:
+            run.skips[label] = None
+
+    def take_cover(self, run: _Run) -> None:
+        """Move the cursor to where control that has skipped does not come."""
+        if not run.is_exposed:
+            return
+        if run.shelter is not None and run.sunk < _DEEPEST_SINKING:
+            self.b.cursor = Cursor.after(run.shelter)
+            run.sunk += 1
+        else:
+            self.b.cursor = Cursor.after(run.body)
+            skipped = self.either(self.b.load(self.flag(label)) for label in run.skips)
+            self.b.cursor = Cursor.after(self.insert_if(self.b.inot(skipped)).then_body)
+            run.sunk = 1
+        run.is_exposed = False
+
+    def branch(self, run: _Run, inst: Inst, selection: Inst | None) -> Task[int | None]:
+        condition, *targets = inst.operands[:3]
+        if_true, if_false = targets
+        onward = [label for label in targets if label not in self.exits]
+        if if_true == if_false and not selection:
+            return if_true
+        # Without a merge, one side leaves the construct, and the other is simply what follows.
+        merge = selection.operands[0] if selection else onward[0] if len(onward) == 1 else run.end
+        node = self.insert_if(self.context.value(condition))
+        self.note(node, selection, _SELECTION_HINTS)
+        is_new = merge not in self.exits
+        if is_new:
+            self.exits[merge] = _Exit("if_break", node.before, run.loop)
+        sides = [run.inner(body, merge) for body in node.bodies]
+        if if_true == if_false:  # Both ways lead to one block, so it cannot be in a branch.
+            node.condition.set(self.true_before(node))
+            if_false = merge
+        yield self.fill(sides[0], if_true)
+        yield self.fill(sides[1], if_false)
+        if is_new:
+            self.close(merge)
+        falling = self.join(run, node, sides)
+        if len(falling) == 1 and not falling[0].skips:
+            run.shelter = falling[0].body
+        return merge if falling else None
+
+    def switch(self, run: _Run, inst: Inst, selection: Inst | None) -> Task[int | None]:
+        if selection is None:
+            raise DamagedError("a switch has no merge instruction")
+        b, merge, start = self.b, selection.operands[0], self.b.cursor.block
+        selector = self.context.value(inst.operands[0])
+        is_new = merge not in self.exits
+        if is_new:
+            self.exits[merge] = _Exit("switch_break", start, run.loop)
+        cases = switch_cases(self.routine, inst, selector.bit_size, self.exits.keys())
+        tests = self.case_tests(selector, cases)
+        own = [case.label for case in cases if case.label not in self.exits]
+        self.exits |= {label: _Exit("fallthrough", start, run.loop) for label in own}
+        falls, waiting = False, set(own)
+        for case, test in zip(cases, tests, strict=True):
+            if case.label == merge:
+                falls = True
+                continue
+            self.context.begin(inst)
+            if case.label in waiting:
+                if self.exits[case.label].sites:
+                    test = b.ior(test, b.load(self.flag(case.label)))
+                self.close(case.label)
+                waiting.remove(case.label)
+            node = self.insert_if(test)
+            self.note(node, selection, _SELECTION_HINTS)
+            side = run.inner(node.then_body, merge)
+            yield self.fill(side, case.label)
+            side.skips = {label: None for label in side.skips if label not in waiting}
+            falls |= bool(self.join(run, node, [side]))
+        if is_new:
+            self.close(merge)
+        return merge if falls else None
+
+    def case_tests(self, selector: Value, cases: list[Case]) -> list[Value]:
+        """When each case is entered from the top. The default is, when no other one is."""
+        b = self.b
+        tests = {
+            case.label: self.either(b.ieq(selector, literal) for literal in case.literals)
+            for case in cases
+            if not case.is_default
+        }
+        otherwise = b.inot(self.either(tests.values())) if tests else b.const(True)
+        return [tests.get(case.label, otherwise) for case in cases]
+
+    def loop(self, run: _Run, header: BasicBlock, inst: Inst) -> Task[int | None]:
+        """The continue construct follows the body, and a `continue` skips the rest of that."""
+        merge, latch, _ = inst.operands[:3]
+        self.context.begin(inst)
+        self.take_cover(run)
+        node = control_flow.insert_loop(self.b.cursor)
+        self.note(node, inst, _LOOP_HINTS)
+        if latch == merge or latch in self.exits:
+            raise DamagedError(f"%{latch} cannot be this loop's continue target")
+        outer = self.exits.get(merge)
+        self.exits[merge] = breaks = _Exit("", node.header, node.body, is_break=True)
+        falls = True
+        for first, end in dict.fromkeys([(header.label, latch), (latch, header.label)]):
+            if falls:
+                part = run.inner(node.body, end)
+                part.loop = node.body
+                self.exits[end] = _Exit("loop_continue", node.header, node.body)
+                yield self.fill(part, first, is_header=first == header.label)
+                self.close(end)
+                falls = part.falls
+        del self.exits[merge]
+        if outer:
+            self.exits[merge] = outer
+        self.b.cursor = Cursor.after(node)
+        return merge if breaks.sites else None
+
+    def join(self, run: _Run, node: If, sides: list[_Run]) -> list[_Run]:
+        """Go on after an if. Returns the branches from which control falls out."""
+        self.b.cursor = Cursor.after(node)
+        run.shelter = None
+        for side in sides:
+            run.skips |= side.skips
+            run.is_exposed |= bool(side.skips)
+        return [side for side in sides if side.falls]
+
+    def flag(self, label: int) -> Variable:
+        exit = self.exits[label]
+        exit.flag = exit.flag or self.context.local(exit.name, "bool")
+        return exit.flag
+
+    def close(self, label: int) -> None:
+        """Nothing more can skip to this block. If its flag is read, clear it and set it."""
+        exit, cursor = self.exits.pop(label), self.b.cursor
+        if exit.flag:
+            for block, value in [(exit.start, False), *[(site, True) for site in exit.sites]]:
+                self.b.cursor = Cursor.before_jump(block)
+                self.b.store(exit.flag, self.b.const(value))
+            self.b.cursor = cursor
+
+    def either(self, conditions: Iterable[Value]) -> Value:
+        return reduce(self.b.ior, conditions)
+
+    def true_before(self, node: If) -> Value:
+        self.b.cursor = Cursor.before(node)
+        return self.b.const(True)
+
+    def insert_if(self, condition: Value) -> If:
+        node = control_flow.insert_if(self.b.cursor, condition)
+        node.set(notes=self.b.notes)
+        return node
+
+    def note(self, node: Construct, merge: Inst | None, hints: dict[int, str]) -> None:
+        mask = merge.operands[2 if merge.op == "LoopMerge" else 1] if merge else 0
+        hint = next((hint for bit, hint in hints.items() if mask & bit), "")
+        node.set(notes=self.b.notes._replace(comment=hint))
