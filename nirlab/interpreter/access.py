@@ -9,7 +9,7 @@ import numpy as np
 
 from nirlab.interpreter.memory import Memory
 from nirlab.interpreter.races import WRITER
-from nirlab.interpreter.state import Frame, State
+from nirlab.interpreter.state import Frame, Read, State
 from nirlab.interpreter.usage import float_channels
 from nirlab.interpreter.values import (
     INEXACT,
@@ -25,7 +25,7 @@ from nirlab.ir import Instr, Intrinsic
 from nirlab.ir.opcodes import opcode
 from nirlab.ir.semantics import Array, compute, evaluate
 
-STORE, LOADED = "store", "loaded"  # tables of a `Memory`: an instruction's id, a size in bytes
+STORE = "store"  # a table of a `Memory`: the id of the instruction that wrote each byte
 _ATOMIC_ALIASES = {"add": "iadd", "and": "iand", "or": "ior", "xor": "ixor"}
 _SWAPS = ("xchg", "exchange", "cmpxchg", "fcmpxchg", "comp_swap", "fcomp_swap")
 
@@ -43,8 +43,8 @@ class Address(NamedTuple):
     doubt: Array | None  # a column, with a row for each active lane
 
 
-def load(frame: Frame, instr: Instr, address: Address, base: str = "") -> Value:
-    is_float = float_channels(instr, base, frame.state.cache)
+def load(frame: Frame, instr: Instr, address: Address) -> Value:
+    is_float = float_channels(instr, frame.state.cache)
     return load_vector(frame, address, instr.bit_size, is_float)
 
 
@@ -70,9 +70,11 @@ def load_vector(frame: Frame, address: Address, bit_size: int, is_float: Sequenc
             raced = state.races.read(memory, memory.place(rows, offsets, length), lanes)
             value = value.doubted(raced if raced.any() else None)
         if state.rules.record and not memory.starts_undefined:
-            place = memory.place(rows, offsets, length)
-            sizes = np.repeat(np.where(is_float, -1, 1), byte_size(bit_size)) * byte_size(bit_size)
-            memory.table(LOADED)[place] = sizes
+            is_input = memory.stored[rows, offsets] == 0
+            read = Read(
+                memory.label, lanes[is_input], offsets[is_input], value.bits[is_input], is_float
+            )
+            state.reads.append(read)
         parts.append((places, value))
     whole = parts[0][1] if len(parts) == 1 and len(parts[0][1].bits) == len(frame.active) else None
     return frame.spread((whole or assemble(parts, len(frame.active))).doubted(address.doubt))

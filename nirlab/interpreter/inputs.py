@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from nirlab.interpreter.generated import Source
-from nirlab.interpreter.lanes import Dispatch, workgroup_size
+from nirlab.interpreter.lanes import Dispatch, has_workgroups, workgroup_size
 from nirlab.interpreter.layout import convert, find_leaf, has_members
+from nirlab.interpreter.pointers import without_arrays
 from nirlab.interpreter.values import RunError
 from nirlab.ir import Shader, Variable
 from nirlab.ir.semantics import Array
@@ -63,7 +64,7 @@ class Inputs:
         size = math.prod(workgroup_size(shader))
         stated = self.invocations
         if self.workgroups is not None:
-            counts = np.atleast_1d(self.workgroups).tolist()
+            counts: list[int] = np.atleast_1d(self.workgroups).tolist()
             if not 1 <= len(counts) <= 3 or not all(type(n) is int and n > 0 for n in counts):
                 raise RunError(f"workgroups takes one to three counts above 0, not {counts}")
             x, y, z, *_ = *counts, 1, 1
@@ -71,7 +72,7 @@ class Inputs:
         if stated is not None and not (isinstance(stated, (int, np.integer)) and stated > 0):
             raise RunError(f"invocations takes a count above 0, not {stated!r}")
         count = stated or self._rows_given(shader)
-        if not count and shader.stage != "compute" and self.seed is not None:
+        if not count and not has_workgroups(shader) and self.seed is not None:
             count = _MADE_UP_INVOCATIONS
         count = int(count or size)
         return Dispatch((-(-count // size), 1, 1), count)
@@ -81,9 +82,8 @@ class Inputs:
         for position, param in enumerate(shader.entrypoint.params):
             ranks[position] = ranks[param.name] = int(param.num_components > 1)
         for var in shader.variables:
-            if var.type.base or (var.type.kind == "array" and var.name in self.inputs):
-                if not has_members(self.inputs.get(var.name)):
-                    ranks[var.name] = len(find_leaf(var.type, (), {}).shape)
+            if without_arrays(var.type).base:
+                ranks[var.name] = len(find_leaf(var.type, (), {}).shape)
         counts = [0]
         for name, data in self.inputs.items():
             if not has_members(data):

@@ -40,7 +40,7 @@ class Lanes:
         self.dispatch = np.repeat(np.arange(len(sizes)), sizes)
         self.invocation = np.concatenate([np.arange(size) for size in sizes])
         self.workgroups = np.repeat([dispatch.workgroups for dispatch in dispatches], sizes, axis=0)
-        has_groups = shader.stage in ("compute", "kernel", "task", "mesh")
+        has_groups = has_workgroups(shader)
         self.group_size = math.prod(self.workgroup_size) if has_groups else MAX_INVOCATIONS
         self.local = self.invocation % self.group_size
         self.in_subgroup = self.local % self.subgroup_size
@@ -75,6 +75,10 @@ class Lanes:
     @property
     def frag_coord(self) -> Array:
         return np.hstack([self.pixel + 0.5, np.tile([0.5, 1.0], (self.count, 1))])
+
+
+def has_workgroups(shader: Shader) -> bool:
+    return shader.stage in ("compute", "kernel", "task", "mesh")
 
 
 def workgroup_size(shader: Shader) -> Triple:

@@ -54,6 +54,12 @@ def float_leeway(instr: Instr, signature: Opcode, state: State) -> Leeway | None
         if op == "fpow":
             base, power = involved
             result = result.doubted(((base < 0) | ((base == 0) & (power <= 0))) * UNDEFINED)
+        if state.jitter and op.startswith(("feq", "fneu")) and result.doubt is not None:
+            # Two floats that are nearly equal might have been rounded to the same.
+            a, b = involved
+            is_near = np.abs(a - b) <= 16 * _JITTER[a.itemsize] * np.abs(a)
+            flips = is_near & (result.doubt != 0) & (state.jitter.random(is_near.shape) < 0.5)
+            return Value(np.where(flips, ~result.bits, result.bits), result.doubt)
         if state.jitter and packs:
             return Value(result.bits ^ (state.jitter.random(result.bits.shape) < 0.1), result.doubt)
         if state.jitter and gives_float:

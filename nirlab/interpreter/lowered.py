@@ -46,7 +46,7 @@ def run_access(frame: Frame, instr: Intrinsic) -> Value | None:
     sources = [frame.source(instr, position) for position in range(len(instr.srcs))]
     if verb == "load":
         base = str(instr.get("dest_type") or "").rstrip("0123456789")
-        return access.load(frame, instr, _address(frame, instr, space, sources, base), base)
+        return access.load(frame, instr, _address(frame, instr, space, sources, base))
     if verb == "store":
         base = str(instr.get("src_type") or "").rstrip("0123456789")
         address = _address(frame, instr, space, sources[1:], base)

@@ -34,6 +34,7 @@ class _Action(NamedTuple):
 def execute(state: State, skipped: Array | None = None) -> None:
     """Run the entry point in every lane but the `skipped` ones."""
     if skipped is not None:
+        state.skipped |= skipped
         state.running &= ~skipped
         state.lane_doubt[skipped] |= UNDEFINED
     if not state.running.any():

@@ -23,6 +23,15 @@ class Label(NamedTuple):
     shown: str = ""
     base: str = ""  # the type of what it holds, if that is known
 
+    def element(self, offset: int, size: int) -> str:
+        """Names the element of `size` bytes at `offset`."""
+        index, whole = offset // size, self.name.removeprefix("input ").removeprefix("output ")
+        if whole.startswith(("VARYING_", "VERT_", "FRAG_")) and index < 4:
+            return f"{self.shown or whole}.{'xyzw'[index]}"
+        if self.shown and self.shown != whole:
+            return f"{self.shown}[{index}] ({whole.removesuffix(f' {self.shown}')})"
+        return f"{whole}[{index}]"
+
 
 class Memory:
     """Starts as `initial`, as what `source` makes up or, with neither, undefined."""
@@ -39,7 +48,7 @@ class Memory:
     ) -> None:
         self.label, self.source, self.fill = label, source, fill
         self.owners = owners  # each lane's row
-        self.is_given = initial is not None
+        self.initial, self.is_given = initial, initial is not None
         self.starts_undefined = initial is None and source is None
         self.size = OPEN_ENDED_BYTES if size is None else size
         shape = int(owners[-1]) + 1, 0
@@ -52,12 +61,16 @@ class Memory:
             self.reach(self.size)
             self.data[:, : self.size] = initial
 
-    def reach(self, end: int) -> None:
+    def untouched(self) -> Memory:
+        """The same memory, as it was before the run."""
+        return Memory(self.label, self.owners, self.size, initial=self.initial, source=self.source)
+
+    def reach(self, end: int, *, exactly: bool = False) -> None:
         """Make room for the bytes before `end`."""
         count, have = self.data.shape
         if end <= have:
             return
-        end = max(end, min(2 * have, self.size))
+        end = end if exactly else max(end, min(2 * have, self.size))
         if count * end > MAX_MEMORY_BYTES:
             raise LimitError(
                 f"{self.label.name} takes more than the limit of {MAX_MEMORY_BYTES >> 20} MB"

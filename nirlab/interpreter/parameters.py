@@ -35,7 +35,7 @@ def entry_arguments(frame: Frame, entry: Function) -> list[Any]:
             state.roots["parameter", position] = root = Root(label, "shader_out", cast.type)
             arguments.append(Pointer(root, cast.type))
         else:
-            kinds = [float_channels(load, "", state.cache) for load in loads[position]]
+            kinds = [float_channels(load, state.cache) for load in loads[position]]
             is_float = max(kinds)
             if key in state.inputs.inputs:
                 has_fractions = np.asarray(state.inputs.inputs[key]).dtype.kind == "f"

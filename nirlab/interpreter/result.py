@@ -37,7 +37,7 @@ def format_number(number: Any) -> str:
 
 
 class Run:
-    """`buffers`, `images` and `outputs` hold the results, and `undefined` says which to distrust."""
+    """`buffers`, `images` and `outputs` hold the results; `undefined` says which are not."""
 
     def __init__(self, state: State) -> None:
         self.state = state
@@ -77,6 +77,19 @@ class Run:
                 history.setdefault(event.node, []).append(sample)
         return history
 
+    def reads(self, invocation: int = 0) -> dict[str, Any]:
+        """The numbers that one invocation took from buffers and inputs, by where they were."""
+        self.events(invocation)
+        found: dict[str, Any] = {}
+        for label, lanes, offsets, bits, is_float in self.state.reads:
+            size = 4 if bits.dtype == bool else bits.itemsize
+            for row in np.flatnonzero(lanes == invocation):
+                for channel, floating in enumerate(is_float):
+                    base = "float" if floating and size > 1 else label.base or "int"
+                    place = label.element(int(offsets[row]) + channel * size, size)
+                    found.setdefault(place, typed(bits[row], base)[channel])
+        return found
+
     @cached_property
     def values(self) -> dict[int, Array]:
         """By instruction id: its last bit patterns, masked where undefined or never computed."""
@@ -85,7 +98,7 @@ class Run:
             if value is not None:
                 never = Value(np.zeros_like(value.bits[:1]), np.full((1, value.width), UNDEFINED))
                 last[node] = value.where(mask[:, None], last.get(node, never))
-        return {id: np.ma.array(v.bits, mask=v.flags & UNDEFINED) for id, v in last.items()}
+        return {id: np.ma.array(v.bits, mask=v.flags & UNDEFINED != 0) for id, v in last.items()}
 
     def events(self, invocation: int) -> Iterator[Event]:
         if not 0 <= invocation < self.invocations:

@@ -79,7 +79,7 @@ def _reverse_postorder(impl: Function) -> tuple[Block, ...]:
     order, seen = [], {impl.start_block.id, impl.end_block.id}
     path = [(impl.start_block, iter(impl.start_block.successors))]
     while path:
-        block, successors = path[-1]
+        _, successors = path[-1]
         following = next((s for s in successors if s.id not in seen), None)
         if following is None:
             order.append(path.pop()[0])

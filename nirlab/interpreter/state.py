@@ -9,6 +9,7 @@ import numpy as np
 
 from nirlab.interpreter.inputs import Inputs
 from nirlab.interpreter.lanes import Lanes
+from nirlab.interpreter.memory import Label
 from nirlab.interpreter.pointers import Root
 from nirlab.interpreter.races import Races
 from nirlab.interpreter.storage import Storage
@@ -37,6 +38,16 @@ class Event(NamedTuple):
     value: Value | None
 
 
+class Read(NamedTuple):
+    """A load of something that came from outside. The arrays have a row for each lane."""
+
+    label: Label
+    lanes: Array
+    offsets: Array
+    bits: Array
+    is_float: Sequence[bool]
+
+
 class State:
     def __init__(self, shader: Shader, inputs: Inputs, lanes: Lanes, rules: Rules) -> None:
         self.shader, self.inputs, self.lanes, self.rules = shader, inputs, lanes, rules
@@ -45,6 +56,7 @@ class State:
         self.cache: dict[Any, Any] = {}  # what handlers work out once for a run
         self.running = np.ones(lanes.count, bool)
         self.discarded = np.zeros(lanes.count, bool)
+        self.skipped = np.zeros(lanes.count, bool)
         self.unfinished = np.zeros(lanes.count, bool)
         self.steps = np.zeros(lanes.count, np.int64)
         # The doubts of whatever has steered each lane: conditions, and addresses stored to.
@@ -53,6 +65,7 @@ class State:
         self.jitter = np.random.default_rng(rules.jitter) if rules.jitter else None
         self.visits: dict[int, int] = {}
         self.events: list[Event] = []
+        self.reads: list[Read] = []
         self.notices: dict[str, None] = {}
 
     def steer(self, lanes: Array, doubt: Array | None) -> None:

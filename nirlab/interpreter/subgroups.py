@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import Any
 
 import numpy as np
 
@@ -48,15 +49,15 @@ def _company_doubt(frame: Frame, *values: Value) -> Array | None:
     return np.asarray(shared[lanes.subgroup, None])
 
 
-def _votes(frame: Frame, condition: Array | bool) -> Array:
+def _votes(frame: Frame, condition: Any) -> Array:
     """For each lane, a row that says which lanes of its subgroup are here and vote yes."""
     lanes = frame.state.lanes
     table = np.zeros((lanes.subgroup[-1] + 1, lanes.subgroup_size), bool)
     table[lanes.subgroup, lanes.in_subgroup] = frame.mask & condition
-    return table[lanes.subgroup]
+    return table.take(lanes.subgroup, 0)
 
 
-def _truth(frame: Frame, instr: Instr, answer: Array, *values: Value) -> Value:
+def _truth(frame: Frame, instr: Instr, answer: Any, *values: Value) -> Value:
     return numbers(-answer.astype(np.int64), instr.bit_size).doubted(_company_doubt(frame, *values))
 
 

@@ -85,8 +85,8 @@ def unknown_intrinsic(frame: Frame, instr: Intrinsic) -> Value | None:
     state, name = frame.state, system_name(instr.op)
     shape = instr.bit_size, instr.num_components
     if name in state.inputs.inputs and instr.has_result:
-        is_float = any(float_channels(instr, "", state.cache))
-        return given_value(frame, name, "float" if is_float else "uint", *shape)
+        base = "float" if any(float_channels(instr, state.cache)) else "uint"
+        return given_value(frame, name, base, *shape)
     if not instr.srcs and instr.has_result and (value := system_value(frame, name, *shape)):
         return value
     if state.inputs.seed is None:
@@ -101,7 +101,7 @@ def unknown_intrinsic(frame: Frame, instr: Intrinsic) -> Value | None:
     if not instr.op.startswith("load_") and not instr.can_reorder:
         return undefined(*shape, state.rules.fill)  # It may depend on other lanes, or on time.
     state.notices[f"@{instr.op} is not modelled, so its results are made up"] = None
-    is_float = float_channels(instr, "", state.cache)
+    is_float = float_channels(instr, state.cache)
     return frame.spread(
         made_up_value(frame, opaque_name(instr), arguments, instr.bit_size, is_float)
     )

@@ -156,8 +156,8 @@ def _given(instr: Tex, texels: Array, arguments: dict[str, Value], count: int) -
         offset[:, : arguments["offset"].width] = as_signed(arguments["offset"].bits)
     if instr.op == "txf":
         place = as_signed(coord) + offset
-        outside = ((place < 0) | (place >= sizes)).any(axis=1, keepdims=True)
-        return _as_result(instr, _fetch(texels, place)).doubted(outside * UNDEFINED)
+        outside = ((place < 0) | (place >= sizes)).any(axis=1, keepdims=True).astype(np.uint8)
+        return _as_result(instr, _fetch(texels, place)).doubted(np.asarray(outside * UNDEFINED))
     place = as_floats(coord) * (1 if "rect" in details else sizes) + offset - 0.5
     spatial = re.search(r"\b([12])d\b", details)
     if spatial and int(spatial[1]) < len(sizes):  # The last coordinate is an array's layer.
@@ -174,4 +174,4 @@ def _given(instr: Tex, texels: Array, arguments: dict[str, Value], count: int) -
 
 def _fetch(texels: Array, place: Array) -> Array:
     clamped = np.nan_to_num(place).clip(0, np.array(texels.shape[-2::-1]) - 1).astype(np.int64)
-    return texels[tuple(clamped.T[::-1])]
+    return np.asarray(texels[tuple(clamped.T[::-1])])

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from typing import Any
 
-from nirlab.ir import Deref, Instr
+from nirlab.ir import Deref, Instr, Intrinsic
 from nirlab.ir.opcodes import COPY_OPS, opcode
 
 _PATIENCE = 200  # uses to look at for one channel
 
 
-def float_channels(instr: Instr, base: str, cache: dict[Any, Any]) -> tuple[bool, ...]:
-    """Whether each channel of a load is a float. `base` is its stated type, if it has one."""
+def float_channels(instr: Instr, cache: dict[Any, Any]) -> tuple[bool, ...]:
+    """Whether each channel of a load is a float."""
     key = "floats", instr.id
     if key not in cache:
         channels = range(instr.num_components)
-        cache[key] = tuple((base_in_use(instr, c) or base) == "float" for c in channels)
+        cache[key] = tuple(
+            (base_in_use(instr, c) or _stated_base(instr)) == "float" for c in channels
+        )
     found: tuple[bool, ...] = cache[key]
     return found
 
@@ -38,12 +40,24 @@ def base_in_use(value: Instr, channel: int) -> str:
                 return signature.inputs[position].base
             elif user.kind == "tex" and use.tag == "coord":
                 return "int" if user.op.startswith("txf") else "float"
-            elif user.op == "store_deref" and isinstance(pointer := user.srcs[0].value, Deref):
-                if pointer.type.base == "float":
-                    return "float"
+            elif _stated_base(user) == "float":
+                return "float"
             if onward and len(pending) < _PATIENCE and onward not in pending:
                 pending.append(onward)
     return ""
+
+
+def _stated_base(instr: Instr) -> str:
+    """The type that a load, a store or a texture operation gives for its data."""
+    stated: object = ""
+    if instr.op in ("load_deref", "store_deref") and isinstance(instr.srcs[0].value, Deref):
+        stated = instr.srcs[0].value.type.base
+    elif isinstance(instr, Intrinsic):
+        stated = instr.get("dest_type") or instr.get("src_type")
+    elif instr.kind == "tex":
+        stated = instr.attrs.dest_type
+    base = str(stated).rstrip("0123456789")
+    return base if base in ("float", "int", "uint") else ""
 
 
 def base_of(value: Instr) -> str:
@@ -54,12 +68,6 @@ def base_of(value: Instr) -> str:
             break
         maker = maker.srcs[-1].value
     signature = opcode(maker.op) if maker.kind == "alu" else None
-    pointer = maker.srcs[0].value if maker.op == "load_deref" else None
-    if isinstance(pointer, Deref):
-        base = pointer.type.base
-    elif maker.kind == "tex":
-        base = maker.attrs.dest_type.rstrip("0123456789")
-    else:
-        base = signature.output.base if signature and maker.op not in COPY_OPS else ""
+    base = signature.output.base if signature and maker.op not in COPY_OPS else _stated_base(maker)
     base = base or base_in_use(value, 0) or "int"
     return "uint" if base == "bool" or (base == "float" and value.bit_size < 16) else base

@@ -128,7 +128,7 @@ def _load(frame: Frame, instr: Instr | None, pointer: Pointer) -> Value:
     if whole is None:
         address = address_of(frame, pointer)
         if instr:
-            return access.load(frame, instr, address, type.base)
+            return access.load(frame, instr, address)
         return access.load_vector(
             frame, address, type.bit_size, [type.base == "float"] * type.length
         )
@@ -176,7 +176,9 @@ def _store_deref(frame: Frame, instr: Intrinsic) -> None:
 @handles("copy_deref")
 def _copy_deref(frame: Frame, instr: Intrinsic) -> None:
     state, ends = frame.state, [frame.operand(instr, 0), frame.operand(instr, 1)]
-    pending = list(zip(*ends, strict=True)) if isinstance(ends[0], list) else [(ends[0], ends[1])]
+    pending: list[Any] = (
+        list(zip(*ends, strict=True)) if isinstance(ends[0], list) else [(ends[0], ends[1])]
+    )
     loaded = []
     while pending:
         target, source = pending.pop()

@@ -1,0 +1,138 @@
+"""Runs two shaders on the same inputs, and says whether the second may stand in for the first."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nirlab.errors import LimitError
+from nirlab.interpreter import Inputs, RunError, as_shader
+from nirlab.interpreter.lanes import Dispatch, Lanes, has_workgroups, workgroup_size
+from nirlab.interpreter.machine import execute
+from nirlab.interpreter.state import Rules, State
+from nirlab.ir import Shader
+from nirlab.ir.semantics import Array
+from nirlab.tracing.compare import cells
+from nirlab.tracing.compare.evidence import Difference
+from nirlab.tracing.compare.interface import changed_interface
+from nirlab.tracing.compare.rounding import beyond_rounding
+
+__all__ = ["Comparer", "Comparison", "Difference", "compare"]
+
+BUDGET = 100_000
+_FILLS = (0xFF, 0x3D)  # after 0: what else to try for a value that has become undefined
+
+
+class Comparison(NamedTuple):
+    """With neither a `difference` nor a `reason`, the results agreed on these inputs."""
+
+    difference: Difference | None = None
+    reason: str = ""  # why the shaders could not be compared
+    compared: int = 0  # how many results were
+    is_suspect: bool = False  # not compared, because results that differ prove nothing here
+
+    @property
+    def is_checked(self) -> bool:
+        return not self.reason
+
+    def __str__(self) -> str:
+        if self.difference:
+            return str(self.difference)
+        return f"not checked: {self.reason}" if self.reason else f"{self.compared} results agree"
+
+
+def compare(
+    before: Any, after: Any, *, strict: bool = False, budget: int = BUDGET, **given: Any
+) -> Comparison:
+    """`given` takes the inputs of `nirlab.run`, and its `seed`. The rest is made up.
+
+    What was undefined before may be anything after. Floats that are not exact may be rounded
+    differently, and are assumed finite. `strict` adds NaN, infinities and -0.0 to the inputs, and
+    holds exact floats to them.
+    """
+    return Comparer(strict=strict, budget=budget, **given).compare(before, after)
+
+
+class Comparer:
+    """Compares pair after pair on one set of inputs. A chain costs one run for each shader."""
+
+    def __init__(
+        self, *, strict: bool = False, budget: int = BUDGET, seed: int = 0, **given: Any
+    ) -> None:
+        given = {name: data for name, data in given.items() if data is not None}
+        self.inputs = Inputs(**given, seed=seed, special_floats=strict)
+        self.rules = Rules(budget, leeway="strict" if strict else "relaxed")
+        self._last: State | None = None
+        self._last_change = 0
+
+    def compare(self, before: Any, after: Any) -> Comparison:
+        before, after = as_shader(before), as_shader(after)
+        if _geometry(before) != _geometry(after):
+            return Comparison(reason="the stage or the workgroup size changes")
+        try:
+            old, self._last = self._last, None
+            if not (
+                old and old.shader is before and before.journal.change_count == self._last_change
+            ):
+                old = self._run(before, self.rules, None)
+            endless = old.unfinished | old.skipped  # These are not worth waiting for again.
+            if endless.all():
+                return Comparison(reason=f"no invocation ends within {self.rules.budget:,} steps")
+            self._last = new = self._run(after, self.rules, endless)
+            self._last_change = after.journal.change_count
+            return self._judge(old, new)
+        except (RunError, LimitError) as error:
+            return Comparison(reason=" ".join(str(error).split()))
+
+    def _run(self, shader: Shader, rules: Rules, skipped: Array | None) -> State:
+        state = State(shader, self.inputs, Lanes(shader, self._dispatches(shader)), rules)
+        execute(state, skipped)
+        cells.add_fates(state)
+        return state
+
+    def _again(self, state: State, skipped: Array, **changes: Any) -> State:
+        return self._run(state.shader, state.rules._replace(**changes), skipped)
+
+    def _dispatches(self, shader: Shader) -> list[Dispatch]:
+        """Many small ones at once. Their sizes vary, so that a race in some spares the others."""
+        if not self.inputs.is_all_made_up:
+            return [self.inputs.dispatch(shader)]
+        if not has_workgroups(shader):
+            return [Dispatch((1, 1, 1), 8)] * 24 + [Dispatch((1, 1, 1), 1)] * 8
+        size = math.prod(workgroup_size(shader))
+        if size > 64:
+            shapes = [(1, 1, 1)] * 8 + [(2, 1, 1)]
+        else:
+            shapes = [(max(2, 16 // size), 1, 1)] * 16 + [(1, 1, 1)] * 7 + [(2, 2, 2)]
+        whole = [Dispatch(shape, math.prod(shape) * size) for shape in shapes]
+        return whole + [Dispatch((1, 1, 1), 1)] * 8
+
+    def _judge(self, old: State, new: State) -> Comparison:
+        findings = first = cells.find(old, new)
+        tried, skipped = new, new.skipped
+        for fill in (*_FILLS, None):
+            differing = beyond_rounding(
+                findings.differing,
+                old,
+                tried,
+                lambda state, seed: self._again(state, skipped, jitter=seed),
+            )
+            if differing:
+                if reason := changed_interface(old, new):
+                    return Comparison(reason=reason, is_suspect=True)
+                record = partial(self._again, skipped=skipped, record=True)
+                return Comparison(Difference(differing, old, tried, record), "", first.compared)
+            if fill is None or not first.became_undefined:
+                break
+            tried = self._again(new, skipped, fill=fill)
+            findings = cells.find(old, tried)
+        if not first.compared:
+            return Comparison(reason="it has no defined results on these inputs")
+        return Comparison(compared=first.compared)
+
+
+def _geometry(shader: Shader) -> object:
+    return has_workgroups(shader) and workgroup_size(shader)

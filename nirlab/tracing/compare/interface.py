@@ -1,0 +1,123 @@
+"""Whether two shaders reach the outside world in the same way.
+
+If they do not, the same made-up data means something else to each, and a difference proves nothing.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from nirlab.interpreter.inputs import stable_name
+from nirlab.interpreter.lanes import DISPATCH_VALUES, system_name
+from nirlab.interpreter.lowered import lowered_access, slot_name
+from nirlab.interpreter.operations import modelled
+from nirlab.interpreter.state import State
+from nirlab.interpreter.storage import PRIVATE_MODES
+from nirlab.interpreter.system import opaque_name
+from nirlab.ir import Deref, Instr, Intrinsic, Shader
+
+_INTERNAL_MODES = (*PRIVATE_MODES, "shared", "scratch")
+_PLAIN = re.compile(
+    r"(load|store|copy)_deref|deref_atomic.*|(decl|load|store)_reg.*|load_param|.*barrier.*|nop"
+    r"|(terminate|discard|demote)(_if)?|load_barycentric_.*"
+)
+_GENERIC_VARYING = re.compile(r"VARYING_SLOT_(VAR|PATCH|TEX|COL|BFC|FOGC|PSIZ|CLIP)")
+
+
+def changed_interface(before: State, after: State) -> str:
+    """Why a difference between the two runs cannot be held against the second shader, or ""."""
+    old, new = _ways(before.shader), _ways(after.shader)
+    if added := [way for way in new if way not in old]:
+        return f"it starts to use {added[0]}"
+    if lost := [way for way, is_opaque in old.items() if is_opaque and way not in new]:
+        return f"it replaces {lost[0]}, whose value nirlab makes up"
+    if before.lanes.subgroup_size != after.lanes.subgroup_size and any(
+        re.search("subgroup|ballot|vote|shuffle|reduce|scan|invocation|elect", way) for way in new
+    ):
+        return "it changes the subgroup size"
+    # A lowered access does not show its buffer in the text, only when it runs.
+    had, has = ([n for n, m in s.storage.memories.items() if m.source] for s in (before, after))
+    gone, come = [n for n in had if n not in has], [n for n in has if n not in had]
+    if gone and come and not come[0].startswith(("binding", "set")):
+        return f"it addresses {come[0]} in place of {gone[0]}"
+    return ""
+
+
+def _ways(shader: Shader) -> dict[str, bool]:
+    """Each way to the outside, and whether what it gives is made up with no model behind it."""
+    ways: dict[str, bool] = {}
+    instrs = [instr for impl in shader.impls for instr in impl.instrs]
+    for instr in instrs:
+        if instr.kind in ("deref", "intrinsic", "tex"):
+            ways.update(_ways_of(instr))
+    # A dump leaves out the constant data, so folding any one load of it changes the results.
+    if count := sum(instr.op == "load_constant" for instr in instrs):
+        ways[f"{count} loads of constant data"] = True
+    return ways
+
+
+def _ways_of(instr: Instr) -> Iterator[tuple[str, bool]]:
+    if isinstance(instr, Deref):
+        var = instr.attrs.var
+        if instr.mode in _INTERNAL_MODES:
+            return
+        if var and var.mode == "system":
+            yield from _system_value(system_name(var.location[0]) if var.location else var.name)
+        elif var:
+            place = f" at {var.location[0]}" if var.location and "shader" in var.mode else ""
+            yield f"the {var.mode} variable {stable_name(var)}{place} of type {var.type}", False
+        elif instr.op == "deref_cast":
+            yield f"a {instr.mode} pointer to {instr.type}", False
+    elif not isinstance(instr, Intrinsic):
+        roles = ", ".join(sorted(str(src.tag) for src in instr.srcs))
+        yield f"{instr.op} with {roles} on {', '.join(instr.attrs.details)}", False
+    elif access := lowered_access(instr.op):
+        if access.space.endswith("put"):
+            yield f"@{instr.op} of {slot_name(instr)}", False
+        elif access.space not in _INTERNAL_MODES:
+            yield f"@{instr.op}", False
+    elif modelled(instr):
+        if not _PLAIN.fullmatch(instr.op):
+            yield opaque_name(instr), False
+    elif not instr.srcs and not instr.attrs and instr.has_result:
+        yield from _system_value(system_name(instr.op))
+    else:
+        yield f"{opaque_name(instr)} with {instr.num_components} components", True
+
+
+def _system_value(name: str) -> Iterator[tuple[str, bool]]:
+    if name not in DISPATCH_VALUES:
+        yield f"the system value {name}", True
+
+
+def relinked(before: Shader, after: Shader) -> str:
+    """A sign that the linker, which logs nothing, has been at the varyings between two dumps."""
+    old, new = (_declared_varyings(shader) for shader in (before, after))
+    if any(new.get(name) != place for name, place in old.items()):
+        return "varyings are moved or removed, which also changes the stage next to it"
+    if _varying_accesses(before) != _varying_accesses(after):
+        return "other varyings are accessed, as they are after linking with the stage next to it"
+    return ""
+
+
+def _declared_varyings(shader: Shader) -> dict[tuple[str, str], str]:
+    return {
+        (var.mode, stable_name(var)): var.location[0]
+        for var in shader.variables
+        if var.location and _GENERIC_VARYING.match(var.location[0])
+    }
+
+
+def _varying_accesses(shader: Shader) -> list[object]:
+    found: dict[object, None] = {}
+    links_variables = "source_sha1" in shader.info  # as Mesa did before it linked lowered code
+    for instr in (instr for impl in shader.impls for instr in impl.instrs):
+        if isinstance(instr, Intrinsic) and "put" in instr.op and lowered_access(instr.op):
+            if _GENERIC_VARYING.match(slot := slot_name(instr)):
+                found[instr.op, slot, instr.get("component"), instr.get("wrmask")] = None
+        elif links_variables and isinstance(instr, Deref) and instr.mode == "shader_in":
+            var = instr.attrs.var
+            if var and var.location and _GENERIC_VARYING.match(var.location[0]):
+                found[var.location[0]] = None
+    return list(found)
