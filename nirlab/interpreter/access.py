@@ -97,6 +97,7 @@ def store(frame: Frame, instr: Instr, address: Address, value: Value, mask: Sequ
 def atomic(frame: Frame, instr: Intrinsic, address: Address, operands: Sequence[Value]) -> Value:
     """Lanes take their turns in order. Each gets what the memory held before its turn."""
     state, bit_size = frame.state, instr.bit_size
+    state.cooperates = True
     op = str(instr.get("atomic_op") or instr.op.partition("atomic_")[2])
     op = _ATOMIC_ALIASES.get(op, op)
     state.steer(frame.active, address.doubt)

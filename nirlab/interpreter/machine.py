@@ -98,6 +98,7 @@ class _Machine:
         count = frame.enter(mask)
         if count:
             state.visits[block.id] = state.visits.get(block.id, 0) + count
+            state.visitors[block.id] = mask | state.visitors.get(block.id, False)
             if state.rules.record:
                 state.events.append(Event(block.id, mask, None))
                 state.events += [Event(p.id, mask, _shown(frame.values[p.id])) for p in block.phis]

@@ -28,6 +28,8 @@ class Label(NamedTuple):
         index, whole = offset // size, self.name.removeprefix("input ").removeprefix("output ")
         if whole.startswith(("VARYING_", "VERT_", "FRAG_")) and index < 4:
             return f"{self.shown or whole}.{'xyzw'[index]}"
+        if whole.startswith("slot ") and index < 4:
+            return f"{self.name.replace('slot ', '')}.{'xyzw'[index]}"
         if self.shown and self.shown != whole:
             return f"{self.shown}[{index}] ({whole.removesuffix(f' {self.shown}')})"
         return f"{whole}[{index}]"

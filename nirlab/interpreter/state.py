@@ -63,6 +63,8 @@ class State:
         self.lane_doubt = np.zeros(lanes.count, np.uint8)
         self.races = Races(lanes, self.lane_doubt) if rules.leeway else None
         self.jitter = np.random.default_rng(rules.jitter) if rules.jitter else None
+        self.cooperates = False  # whether any lane has taken something from another
+        self.visitors: dict[int, Array] = {}  # by block id, the lanes that have run it
         self.visits: dict[int, int] = {}
         self.events: list[Event] = []
         self.reads: list[Read] = []

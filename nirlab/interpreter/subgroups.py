@@ -31,6 +31,7 @@ _DERIVATIVES = [
 def _from_lanes(frame: Frame, value: Value, chosen: Array) -> Value:
     """What other lanes hold, by their place in the subgroup; undefined if they are not here."""
     lanes = frame.state.lanes
+    frame.state.cooperates = True
     wanted = lanes.all - lanes.in_subgroup + chosen
     source = wanted.clip(0, lanes.count - 1)
     is_there = (source == wanted) & (lanes.subgroup[source] == lanes.subgroup) & frame.mask[source]
@@ -52,9 +53,10 @@ def _company_doubt(frame: Frame, *values: Value) -> Array | None:
 def _votes(frame: Frame, condition: Any) -> Array:
     """For each lane, a row that says which lanes of its subgroup are here and vote yes."""
     lanes = frame.state.lanes
+    frame.state.cooperates = True
     table = np.zeros((lanes.subgroup[-1] + 1, lanes.subgroup_size), bool)
     table[lanes.subgroup, lanes.in_subgroup] = frame.mask & condition
-    return table.take(lanes.subgroup, 0)
+    return np.asarray(table[lanes.subgroup])
 
 
 def _truth(frame: Frame, instr: Instr, answer: Any, *values: Value) -> Value:

@@ -56,6 +56,7 @@ def ballot_bits(votes: Array, bit_size: int, width: int) -> Array:
 
 @handles("barrier scoped_barrier control_barrier")
 def _barrier(frame: Frame, instr: Intrinsic) -> None:
+    frame.state.cooperates = True
     # Lanes run in step, so all of a workgroup's are here already.
     if frame.state.races and instr.get("execution_scope") != "NONE":
         frame.state.races.barrier(frame.active)

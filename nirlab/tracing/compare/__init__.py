@@ -23,6 +23,9 @@ from nirlab.tracing.compare.rounding import beyond_rounding
 __all__ = ["Comparer", "Comparison", "Difference", "compare"]
 
 BUDGET = 100_000
+_QUICK_STEPS = 2_500
+_ROUNDS, _FEW_ROUNDS = 12, 2  # of disturbed runs: before an accusation, and before giving up
+_NEVER = 1 << 62
 _FILLS = (0xFF, 0x3D)  # after 0: what else to try for a value that has become undefined
 
 
@@ -78,10 +81,9 @@ class Comparer:
                 old and old.shader is before and before.journal.change_count == self._last_change
             ):
                 old = self._run(before, self.rules, None)
-            endless = old.unfinished | old.skipped  # These are not worth waiting for again.
-            if endless.all():
+            if (old.unfinished | old.skipped).all():
                 return Comparison(reason=f"no invocation ends within {self.rules.budget:,} steps")
-            self._last = new = self._run(after, self.rules, endless)
+            self._last = new = self._run(after, self.rules, _not_worth_the_wait(old))
             self._last_change = after.journal.change_count
             return self._judge(old, new)
         except (RunError, LimitError) as error:
@@ -114,14 +116,14 @@ class Comparer:
         findings = first = cells.find(old, new)
         tried, skipped = new, new.skipped
         for fill in (*_FILLS, None):
-            differing = beyond_rounding(
-                findings.differing,
-                old,
-                tried,
-                lambda state, seed: self._again(state, skipped, jitter=seed),
-            )
+            reason = changed_interface(old, new) if findings.differing else ""
+            rounds = _FEW_ROUNDS if reason else _ROUNDS
+            if reason and (tried.unfinished & ~old.unfinished).any():
+                rounds = 0
+            differing = beyond_rounding(findings.differing, old, tried, self._again, rounds)
             if differing:
-                if reason := changed_interface(old, new):
+                if reason:
+                    self._last = None  # Other data will make other lanes the slow ones.
                     return Comparison(reason=reason, is_suspect=True)
                 record = partial(self._again, skipped=skipped, record=True)
                 return Comparison(Difference(differing, old, tried, record), "", first.compared)
@@ -132,6 +134,14 @@ class Comparer:
         if not first.compared:
             return Comparison(reason="it has no defined results on these inputs")
         return Comparison(compared=first.compared)
+
+
+def _not_worth_the_wait(state: State) -> Array:
+    """The slowest lanes decide how long a run takes. Those that reach no block of their own go."""
+    steps = np.where(state.unfinished | state.skipped, _NEVER, state.steps)
+    needed = [np.sort(steps)[len(steps) // 2], *(steps[v].min() for v in state.visitors.values())]
+    is_slow = steps > max([_QUICK_STEPS, *(count for count in needed if count < _NEVER)])
+    return np.asarray(steps == _NEVER if state.cooperates else is_slow)
 
 
 def _geometry(shader: Shader) -> object:

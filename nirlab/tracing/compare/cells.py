@@ -69,12 +69,16 @@ def pair(before: State, after: State, name: str) -> tuple[Memory, Memory]:
 
 
 def find(before: State, after: State) -> Findings:
+    company = before.lanes.dispatch if before.cooperates else before.lanes.all
     # A lane that was merely slow, or was stopped to spare the others, tells nothing.
     is_endless = (after.steps > after.rules.budget) & (
         before.steps * _SLOWDOWN < after.rules.budget
     )
-    lane_doubt = before.lane_doubt | (after.unfinished & ~is_endless) * UNDEFINED
-    differing, compared, became_undefined = [], 0, False
+    is_silent = after.skipped | (after.unfinished & ~is_endless)
+    # Neither does one that needed its results: at a barrier, or as a neighbour.
+    lane_doubt = before.lane_doubt | np.isin(company, company[is_silent]) * UNDEFINED
+    differing: list[Cells] = []
+    compared, became_undefined = 0, False
     for name in dict.fromkeys([*before.storage.results, *after.storage.results]):
         old, new = pair(before, after, name)
         place = rows, columns = np.nonzero(old.stored | new.stored)

@@ -33,7 +33,7 @@ class Divergence(NamedTuple):
 
 
 class Difference:
-    """One result on which two shaders disagree. Whatever takes another run waits until asked for."""
+    """One result on which two shaders disagree. What takes another run is lazy."""
 
     def __init__(
         self, differing: list[Cells], old: State, new: State, record: Callable[[State], State]
@@ -55,12 +55,10 @@ class Difference:
         self.after = None if is_open else typed(new_bits, base)[0]
 
     def __str__(self) -> str:
-        lanes = self._states[0].lanes
+        lanes, budget = self._states[0].lanes, self._states[0].rules.budget
         who = f"invocation {lanes.invocation[self.invocation]}"
         if self.kind == "endless":
-            lines = [
-                f"{who} ended before, and now is still running after {self._states[1].rules.budget:,} steps"
-            ]
+            lines = [f"{who} ended before, and now is still running after {budget:,} steps"]
         elif self.kind == "discard":
             lines = [f"{who} was {'discarded' if self.before else 'kept'} before, and now is not"]
         else:
@@ -159,7 +157,7 @@ def _simplest(differing: list[Cells], before: State) -> Cells:
     for position, cells in enumerate(fates or differing):
         is_large = before.lanes.dispatch[cells.lanes] % 8 >= 5
         effort = before.steps[cells.lanes] * np.where(is_large, 16, 1)
-        best.append((int(effort.min()), position, cells.only(effort.argmin()[None])))
+        best.append((int(effort.min()), position, cells.only(effort.argmin(keepdims=True))))
     return min(best)[2]
 
 

@@ -16,14 +16,13 @@ from nirlab.interpreter.values import as_floats
 from nirlab.ir.semantics import Array
 from nirlab.tracing.compare.cells import Cells, contents
 
-_ROUNDS = 12
 _MARGIN = 3  # how many times their own widths the ranges have to be apart
 
 
 def beyond_rounding(
-    differing: list[Cells], before: State, after: State, rerun: Callable[[State, int], State]
+    differing: list[Cells], before: State, after: State, rerun: Callable[..., State], rounds: int
 ) -> list[Cells]:
-    """The cells whose difference rounding cannot explain. `rerun` takes a seed for the jitter."""
+    """The cells whose difference rounding cannot explain."""
     certain = [cells.only(cells.doubt == 0) for cells in differing]
     if any(len(cells.rows) for cells in certain):
         return [cells for cells in certain if len(cells.rows)]
@@ -33,11 +32,13 @@ def beyond_rounding(
         (cells, [contents(side, other, cells)[0][None] for side, other in (sides, sides[::-1])])
         for cells in differing
     ]
-    for turn in range(2 * _ROUNDS):
+    for turn in range(2 * rounds):
         if not suspects:
             break
         side = turn % 2
-        disturbed, remaining = rerun(sides[side], turn + 1), []
+        dispatch = before.lanes.dispatch
+        is_needed = np.isin(dispatch, np.concatenate([dispatch[c.lanes] for c, _ in suspects]))
+        disturbed, remaining = rerun(sides[side], after.skipped | ~is_needed, jitter=turn + 1), []
         for cells, seen in suspects:
             holder = before if cells.name in before.storage.results else after
             bits, is_undefined = contents(disturbed, holder, cells)
