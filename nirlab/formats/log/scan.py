@@ -16,9 +16,8 @@ _DECLARATION = re.compile(rb"decl_(?:var|function|overload|reg) ")
 _FENCE = re.compile(rb"^[> \t]*(?:```|~~~)", re.MULTILINE)
 _OVERLAP = 1 << 15  # how far back the declarations of a dump without a header are looked for
 
-# Where a dump starts; its head, which is the text above the first function; and whether Mesa's
-# validator printed it.
-Found = tuple[int, bytes, bool]
+# Where a dump starts; its head, which is the text above its first function; and the line above it.
+Found = tuple[int, bytes, bytes]
 
 
 def find_dumps(store: Store) -> Iterator[Found]:
@@ -38,9 +37,7 @@ def find_dumps(store: Store) -> Iterator[Found]:
                 if start < 0 and (not names or impl[1] in names):
                     start = _start_without_header(window, after, at)
                 if start >= 0:
-                    start = window.rfind(b"\n", 0, start) + 1
-                    failed = window.find(b" errors:", start - 40 if start > 40 else 0, start) >= 0
-                    yield base + start, window[start:at], failed
+                    yield _found(window, base, start, at)
                     names = {}
                 names[impl[1]] = None
                 after = end
@@ -52,9 +49,14 @@ def find_dumps(store: Store) -> Iterator[Found]:
                     f"the limit of {MAX_SHADER_BYTES >> 23} MB without a function"
                 )
             if pending >= 0 and scanned == store.size:  # The log stops before the first function.
-                start = window.rfind(b"\n", 0, pending) + 1
-                yield base + start, window[start:], False
+                yield _found(window, base, pending, len(window))
             base += max((pending if pending >= 0 else len(window)) - _OVERLAP, 0)
+
+
+def _found(window: bytes, base: int, start: int, end: int) -> Found:
+    start = window.rfind(b"\n", 0, start) + 1
+    above = window[window.rfind(b"\n", 0, start - 1) + 1 : start] if start else b""
+    return base + start, window[start:end], above[-100:].rstrip()
 
 
 def _start_without_header(window: bytes, after: int, impl: int) -> int:
@@ -66,4 +68,4 @@ def _start_without_header(window: bytes, after: int, impl: int) -> int:
 
 def find_fenced(store: Store) -> list[int]:
     """Where each fenced block of a Markdown text starts."""
-    return [fence.start() for fence in _FENCE.finditer(store.read(0, CHUNK))][::2]
+    return [fence.start() for fence in _FENCE.finditer(store.read(0, store.size))][::2]

@@ -61,6 +61,7 @@ def read_instr(line: str, scope: Scope) -> InstrRecord:
                 operands[name] = id, None
                 bit_size, width = _SHAPES[shape]
                 srcs, tags = zip(*known)  # noqa: B905 (the keyword would cost a tenth of the time)
+                tags = scope.shared_tags.setdefault(tags, tags)
                 fields = (
                     id,
                     "alu",

@@ -22,6 +22,8 @@ _NEIGHBOUR = re.compile(
 _FUNCTION = re.compile(r"impl +\S[^\n{]{0,999}\{ *$", re.MULTILINE)
 _VALIDATOR_LINE = re.compile(r"NIR validation failed|\d+ (?:additional )?errors:")
 _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
+# Spaces inside parentheses. A function from SPIR-V may be called `random(`, so names are spared.
+_SPACED = re.compile(r"((?:impl|call|decl_function) +\S++)|\( +|(?<! ) +\)")
 _HEAD = 300  # No prefix is longer than this.
 
 FENCES = ("```", "~~~")
@@ -91,7 +93,7 @@ def _tidy(text: str) -> str:
     if "\x1b" in text:
         text = _COLOUR.sub("", text)
     if "( " in text:
-        text = re.sub(r"\( +|(?<! ) +\)", lambda spaced: spaced[0].strip(), text)
+        text = _SPACED.sub(lambda found: found[1] or found[0].strip(), text)
     return text
 
 

@@ -40,6 +40,7 @@ class Scope:
         self.operands: dict[str, tuple[int, Tag]] = {}  # by their text, so each is read once
         self.awaited: dict[str, int] = {}  # values used before their definition, and on which line
         self.annotations: dict[int, str] = {}  # the constants shown beside awaited values
+        self.shared_tags: dict[tuple[Tag, ...], tuple[Tag, ...]] = {}
         self.block_ids: dict[str, int] = {}
         self.block_uses: dict[str, int] = {}  # the line that first names each block
         # The scalar constants in each open list, by bit size and bit pattern.

@@ -11,7 +11,7 @@ from typing import overload
 import nirlab
 from nirlab.errors import NirlabError
 from nirlab.files import PathLike, decode, read_bytes
-from nirlab.formats.log.index import Index
+from nirlab.formats.log.index import Index, Run
 from nirlab.formats.log.store import Store, store_file, store_text
 from nirlab.formats.text.reader import Dump, read_dump
 from nirlab.ir import Shader
@@ -29,15 +29,20 @@ class Log(Sequence[LogTrace]):
     def __init__(self, store: Store) -> None:
         with without_collection():
             self._index = Index(store)
+        self._traces: dict[Run, LogTrace] = {}
         self.name = store.name
         self.notices: Sequence[str] = store.notices  # about the log as a whole
         if len(self._index) == 1:
             _ = self[0][0].snapshot  # Nothing else could be shown, so refuse bad text at once.
 
     @cached_property
-    def _traces(self) -> list[LogTrace]:
-        traces = [LogTrace(self._index, run) for run in self._index.runs]
-        return sorted(traces, key=lambda trace: trace.is_internal)
+    def _order(self) -> list[Run]:
+        return sorted(self._index.runs, key=self._index.is_internal)
+
+    def _trace(self, run: Run) -> LogTrace:
+        if run not in self._traces:
+            self._traces[run] = LogTrace(self._index, run)
+        return self._traces[run]
 
     def __len__(self) -> int:
         return len(self._index.runs)
@@ -48,9 +53,11 @@ class Log(Sequence[LogTrace]):
     def __getitem__(self, key: slice) -> list[LogTrace]: ...
     def __getitem__(self, key: int | str | slice) -> LogTrace | list[LogTrace]:
         """By position, or the first trace with a stage or a name: `log["fragment"]`."""
+        if isinstance(key, slice):
+            return [self._trace(run) for run in self._order[key]]
         if not isinstance(key, str):
-            return self._traces[key]
-        for trace in self._traces:
+            return self._trace(self._order[key])
+        for trace in self:
             if key in (trace.stage, trace.name):
                 return trace
         raise NirlabError(f"no shader in this log has the stage or the name {key}")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from itertools import pairwise
@@ -17,8 +16,6 @@ from nirlab.ir import Shader, Snapshot
 from nirlab.tracing.logs.chain import Chain
 from nirlab.tracing.steps import Step, Trace
 
-# What drivers and Mesa's helpers call the shaders that they make for themselves.
-_INTERNAL_NAME = re.compile(r"TTN\d*$|meta[_ -]|st/|blorp|(?:blit|clear|resolve)(?:[_ -]|$)", re.I)
 _PREFACE = 1 << 20
 _DOUBT = "the log does not say whether this pass ran on this shader or on the one dumped next"
 
@@ -91,9 +88,7 @@ class LogTrace(Trace):
     @cached_property
     def is_internal(self) -> bool:
         """Whether the driver made this shader for itself."""
-        if _INTERNAL_NAME.match(self.name):
-            return True
-        return b"internal: true" in self._index.read(self._run.dumps[-1], 600)
+        return self._index.is_internal(self._run)
 
     @cached_property
     def line(self) -> int:
