@@ -1,0 +1,80 @@
+"""Dominance and liveness as data. Both are computed afresh, and never touch a shader's metadata."""
+
+from __future__ import annotations
+
+from nirlab.analysis.dominance import compute_dominance
+from nirlab.analysis.liveness import compute_liveness, defined_by, used_by
+from nirlab.ir import Function, If, Instr, Phi
+from nirlab.ir.builder import register_shape
+from nirlab.ui.frames import Data, value_label
+
+
+def dominance(impl: Function) -> Data:
+    """For each block: its id, its immediate dominator's, and those of its frontier."""
+    table = compute_dominance(impl)
+    return {
+        "blocks": [
+            [block.id, found.idom and found.idom.id, [join.id for join in found.frontier]]
+            for block, found in table.items()
+        ]
+    }
+
+
+def liveness(impl: Function) -> Data:
+    """Each value's live ranges, as pairs of points that include both ends.
+
+    Points run through the blocks in source order: a block's entry, the point after each of its
+    instructions, and its exit. `blocks` gives each block's id, entry and exit.
+    """
+    sets = compute_liveness(impl)
+    ranges: dict[Instr, list[int]] = {}  # built backwards: an end, a start, an end, ...
+    live: set[Instr] = set()
+    blocks = []
+    point = sum(len(block.instrs) + 2 for block in impl.blocks)
+
+    def become(values: frozenset[Instr]) -> None:
+        """Step back a point, to where just `values` are live."""
+        for value in live - values:
+            ranges[value].append(point + 1)
+        for value in values - live:
+            ranges.setdefault(value, []).append(point)
+        live.intersection_update(values)
+        live.update(values)
+
+    def revive(values: list[Instr]) -> None:
+        for value in values:
+            if value not in live:
+                live.add(value)
+                ranges.setdefault(value, []).append(point)
+
+    for block in reversed(impl.blocks):
+        point -= 1
+        leave = point
+        become(sets[block].live_out)
+        point -= 1
+        if isinstance(block.next, If) and block.instrs:
+            revive(used_by(block.next))
+        for instr in reversed(block.instrs):
+            point -= 1
+            if isinstance(instr, Phi):
+                continue
+            defined, used = defined_by(instr), used_by(instr)
+            if defined is not None and defined in live and defined not in used:
+                live.remove(defined)
+                ranges[defined].append(point + 1)
+            revive(used)
+        become(sets[block].live_in)
+        blocks.append([block.id, point, leave])
+    point -= 1
+    become(frozenset())
+    values = [
+        [value.id, value_label(value), _width(value), ranges[value][::-1]]
+        for value in sorted(ranges, key=lambda value: (value.index, value.id))
+    ]
+    return {"blocks": blocks[::-1], "values": values}
+
+
+def _width(value: Instr) -> int:
+    if value.op == "decl_reg":
+        return register_shape(value)[1]  # type: ignore[arg-type]
+    return value.num_components

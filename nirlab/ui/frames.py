@@ -1,0 +1,129 @@
+"""A frame: the shader at one moment, as the plain data that `static/frame.js` reads."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any
+
+from nirlab.errors import EditError
+from nirlab.ir import Block, Function, If, Instr, Intrinsic, Loop, Shader
+from nirlab.ir.builder import register_shape
+from nirlab.ir.printer import Labels, format_operation, format_variable
+from nirlab.ir.records import NO_INDEX, IfRecord
+from nirlab.ir.values import format_channels
+from nirlab.tracing.diff import _meaning
+
+
+def meaning(record: Any) -> Hashable:
+    return repr(_meaning(record))
+
+
+Data = dict[str, Any]
+Row = list[Any]  # id, label, shape, text, sources, meaning, source line, and perhaps more by name
+
+
+class Framer:
+    """Makes frames. Rows that mean the same get the same number, so a page can compare frames."""
+
+    def __init__(self) -> None:
+        self._meanings: dict[Hashable, int] = {}
+
+    def frame(self, shader: Shader, labels: Labels | None = None) -> Data:
+        """`labels` names the blocks, if they are not to be named by their places."""
+        functions, blocks, rows = [], [], []
+        for impl in shader.impls:
+            names = labels or impl.block_labels()
+            for node in [*impl.body.walk(), impl.end_block]:
+                if isinstance(node, Block):
+                    blocks.append(block_entry(node, names))
+                    rows += [self.row(instr, names) for instr in node.instrs]
+                elif isinstance(node, (If, Loop)):
+                    rows.append(self.row(node, names))
+            about = {"id": impl.id, "name": impl.name, "structured": impl.structured}
+            declared = [format_variable(var) for var in impl.locals if var.declared]
+            functions.append(
+                {**about, "tree": tree(impl), "end": impl.end_block.id, "locals": declared}
+            )
+        head = [f"{key}: {value}" if value else key for key, value in shader.header.info]
+        head += [format_variable(var) for var in shader.variables if var.declared]
+        entry = shader.entrypoint.id if functions else None
+        return {
+            "functions": functions,
+            "entry": entry,
+            "blocks": blocks,
+            "rows": rows,
+            "head": head,
+        }
+
+    def row(self, node: Instr | If | Loop, labels: Labels) -> Row:
+        notes, more = node.notes, {}
+        label = shape = ""
+        if isinstance(node, Instr):
+            record = node.record()
+            srcs, means = record.srcs, meaning(record)
+            text = format_operation(node, labels)
+            if width := node.num_components:
+                label = node.label
+                shape = f"{node.bit_size}x{width}" if width > 1 else str(node.bit_size)
+            if node.kind == "phi":
+                more["from"] = record.tags
+            elif node.op.endswith("_reg") and isinstance(node, Intrinsic):
+                label, text, more = _register_form(node, label, text)
+        elif isinstance(node, If):
+            srcs = (node.condition.value.id,)
+            text, means = repr(node), meaning(IfRecord(node.id, srcs[0]))
+        else:
+            srcs, text, means = (), "loop", None
+        if notes.divergence:
+            shape = f"{notes.divergence} {shape}".rstrip()
+        if notes.comment:
+            text += f"  // {notes.comment}"
+        if notes.origin:
+            more["origin"] = notes.origin  # type: ignore[assignment]
+        number = self._meanings.setdefault(means, len(self._meanings))
+        row = [node.id, label, shape, text, srcs, number, notes.line]
+        return [*row, more] if more else row
+
+
+def block_entry(block: Block, labels: Labels) -> list[Any]:
+    instrs = [instr.id for instr in block.instrs]
+    return [block.id, labels.get(block.id, "b?"), successor_ids(block), block.notes.origin, instrs]
+
+
+def successor_ids(block: Block) -> list[int]:
+    """Half way through an edit of control flow, an edge may lead nowhere."""
+    try:
+        return [successor.id for successor in block.successors if successor is not None]
+    except (EditError, KeyError):
+        return []
+
+
+def tree(impl: Function) -> list[int | str]:
+    """The ids of the blocks, ifs and loops in source order, with the marks between them."""
+    return [node if isinstance(node, str) else node.id for node in impl.body.walk()]
+
+
+def value_label(value: Instr) -> str:
+    """A register goes by the number of its declaration."""
+    if value.op != "decl_reg":
+        return value.label
+    return f"r{'?' if value.index == NO_INDEX else value.index}"
+
+
+def _register_form(instr: Intrinsic, label: str, text: str) -> tuple[str, str, Data]:
+    """`r0.xy = %3` for a store, and `%4 = r0` for a load, unless that would hide something."""
+    if instr.op == "decl_reg":
+        return value_label(instr), text, {}
+    register = instr.srcs[-1].value if instr.srcs else None
+    is_plain = not any(value for key, value in instr.attrs if key != "wrmask")
+    if not (isinstance(register, Intrinsic) and register.op == "decl_reg" and is_plain):
+        return label, text, {}
+    name = value_label(register)
+    if register.get("num_array_elems"):
+        name += "[0]"
+    if instr.op == "load_reg":
+        return label, name, {}
+    width = register_shape(register)[1]
+    if len(instr.write_mask) != width:
+        name += f".{format_channels(instr.write_mask, width)}"
+    return label, f"{name} = {instr.srcs[0].value.label}", {"writes": register.id}

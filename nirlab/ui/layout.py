@@ -1,0 +1,119 @@
+"""Graphviz: places a networkx graph as empty boxes, or draws it as a picture."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Hashable
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from nirlab.errors import LimitError, NirlabError
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+    Graph = nx.DiGraph[Any]
+
+MAX_NODES = 5_000  # A layout cannot be interrupted, and takes seconds at this size.
+_POINTS_PER_INCH = 72
+_SPACING = {"nodesep": "0.4", "ranksep": "0.45"}
+_HURRIED = {"nslimit": "1", "nslimit1": "1", "mclimit": "0.1"}
+_HURRY_FROM = 100
+_FONT = {"fontname": "Courier", "fontsize": "11"}
+
+
+def layout(graph: Graph) -> dict[str, Any]:
+    """Where each node and edge goes, in pixels, with y downwards.
+
+    Nodes may have a `width` and a `height`. The result has `width`, `height`, `boxes` (each with
+    `key`, `x`, `y`, `w`, `h`) and `edges` (each with `from`, `to`, `back`, the Bézier control
+    `points`, and the arrow's `tip`). The first node is the entry, and successors keep their order.
+    """
+    nodes = list(graph)
+    source = _start_dot(graph)
+    number = {node: f"n{position}" for position, node in enumerate(nodes)}
+    for node, data in graph.nodes(data=True):
+        width, height = data.get("width", 56), data.get("height", 32)
+        inches = {"width": str(width / _POINTS_PER_INCH), "height": str(height / _POINTS_PER_INCH)}
+        source.node(number[node], label="", shape="box", fixedsize="true", **inches)
+    source.edges((number[tail], number[head]) for tail, head in graph.edges)
+    placed = json.loads(_run_dot(source.source, "json0"))
+    *_, width, height = _numbers(placed["bb"])
+
+    def point(text: str) -> list[float]:
+        x, y = _numbers(text.removeprefix("e,"))
+        return [x, round(height - y, 1)]
+
+    boxes = []
+    for node, found in zip(nodes, placed.get("objects", ()), strict=True):
+        (x, y), w, h = point(found["pos"]), float(found["width"]), float(found["height"])
+        w, h = round(w * _POINTS_PER_INCH), round(h * _POINTS_PER_INCH)
+        boxes.append({"key": node, "x": x - w / 2, "y": y - h / 2, "w": w, "h": h})
+    edges = []
+    for found in placed.get("edges", ()):
+        tip, *points = map(point, found["pos"].split())
+        tail, head = boxes[found["tail"]], boxes[found["head"]]
+        ends = {"from": tail["key"], "to": head["key"], "back": head["y"] <= tail["y"]}
+        edges.append({**ends, "points": points, "tip": tip})
+    return {"width": width, "height": height, "boxes": boxes, "edges": edges}
+
+
+def to_dot(graph: Graph) -> str:
+    """The graph as DOT. A node may have a `label` and `lines`, an edge a `label` and `back`."""
+    source = _start_dot(graph)
+    source.attr("node", shape="box", style="rounded", color="#8a94a3", **_FONT)
+    source.attr("edge", color="#5f6b7a", arrowsize="0.7", **_FONT)
+    number: dict[Hashable, str] = {node: f"n{position}" for position, node in enumerate(graph)}
+    for node, data in graph.nodes(data=True):
+        title, lines = _literal(data.get("label", node)), data.get("lines")
+        text = "".join(f"{line}\\l" for line in [title, *map(_literal, lines)]) if lines else title
+        source.node(number[node], label=_plain_label(text))
+    for tail, head, data in graph.edges(data=True):
+        label = _plain_label(f" {_literal(data['label'])}") if data.get("label") else None
+        source.edge(number[tail], number[head], label, style="dashed" if data.get("back") else None)
+    text: str = source.source
+    return text
+
+
+def draw(graph: Graph, format: str = "svg") -> bytes:
+    """The graph as a picture: svg, png or dot."""
+    source = to_dot(graph)
+    return source.encode() if format == "dot" else _run_dot(source, format)
+
+
+def _start_dot(graph: Graph) -> Any:
+    import graphviz
+
+    if len(graph) > MAX_NODES:
+        raise LimitError(f"Graphviz is given at most {MAX_NODES} nodes, and this has {len(graph)}")
+    effort = _HURRIED if len(graph) > _HURRY_FROM else {}
+    return graphviz.Digraph(graph_attr={"ordering": "out", **_SPACING, **effort})
+
+
+def _literal(text: object) -> str:
+    """Graphviz reads backslashes as commands, and decodes entities."""
+    printable = "".join(char if char.isprintable() else " " for char in str(text))
+    return printable.replace("\\", "\\\\").replace("&", "&amp;").replace('"', "&quot;")
+
+
+def _plain_label(text: str) -> Any:
+    import graphviz
+
+    return graphviz.nohtml(text)
+
+
+@lru_cache(maxsize=64)
+def _run_dot(source: str, format: str) -> bytes:
+    try:
+        import pygraphviz
+    except ImportError as error:
+        raise NirlabError(
+            f"Graphviz could not be loaded ({error}). On Linux, pygraphviz needs the system's "
+            "glib and X11 libraries: on Debian, libglib2.0-0, libx11-6, libxext6 and libxrender1"
+        ) from None
+    drawn: bytes = pygraphviz.AGraph(string=source).draw(format=format, prog="dot")
+    return drawn
+
+
+def _numbers(text: str) -> list[float]:
+    return [float(number) for number in text.split(",")]

@@ -1,0 +1,114 @@
+"""The explorer as one HTML file, which carries every answer that its views can ask for."""
+
+from __future__ import annotations
+
+import base64
+import gzip
+import hashlib
+import html
+import json
+from collections.abc import Iterator
+from string import Template
+from typing import Any
+
+from nirlab.errors import NirlabError
+from nirlab.files import PathLike, write_bytes
+from nirlab.passes import Passes
+from nirlab.progress import Progress
+from nirlab.tracing.steps import Step
+from nirlab.ui.bundle import STATIC, bundle, stylesheet
+from nirlab.ui.opening import open_tracks
+from nirlab.ui.outline import repeats_previous
+from nirlab.ui.session import Session
+
+STYLES = ("explorer.css", "views.css")
+_FORMAT_VERSION = 1
+# Dominance and liveness after every edit cost edits times instructions. Past this, a page has
+# them for the ends of the pass, and where the pass itself computed them.
+_MOST_ANALYSED = 100_000
+_ALL_EDITS = 1 << 30
+
+
+def export(
+    thing: Any,
+    path: PathLike,
+    passes: Passes | None = None,
+    *,
+    versus: Passes | None = None,
+    inputs: Any = None,
+    track: int | None = None,
+    blame: bool = False,
+    **reading: Any,
+) -> None:
+    """Write the explorer for anything that `explore` takes as one offline HTML file.
+
+    `track` keeps just one of a log's shaders. `blame` runs blame now, so that the page's button
+    works. `entry` and `stage` are those of `nirlab.load`.
+    """
+    session = Session(open_tracks(thing, passes, versus, **reading), inputs=inputs)
+    if track is not None:
+        session.tracks = [session.track(track)]
+        session.tracks[0].rival = None
+    write_page(session, path, {"kind": "explorer"}, blame)
+
+
+def write_page(live: Session, path: PathLike, state: dict[str, Any], blame: bool) -> None:
+    """`state` holds the traits that the page opens with."""
+    if not live.tracks:
+        raise NirlabError("there is nothing to export")
+    session = Session(live.tracks, engine=live.engine, inputs=live.inputs)
+    session.chunk_size = _ALL_EDITS
+    for track in session.tracks:
+        track.finish()
+    places: dict[str, int] = {}
+    answers: dict[str, int] = {}  # Equal answers are stored once.
+    with Progress("Exporting", sum(len(track.trace) for track in session.tracks)) as progress:
+        for question in _questions(session, blame, progress):
+            packed = base64.b64encode(gzip.compress(session.answer(question), 6, mtime=0)).decode()
+            key = json.dumps(question, separators=(",", ":"))
+            places[key] = answers.setdefault(packed, len(answers))
+    data = {
+        "version": _FORMAT_VERSION,
+        "state": {**state, "blame": blame},
+        "places": places,
+        "answers": list(answers),
+    }
+    script = bundle(STATIC / "page.js")
+    page = Template((STATIC / "page.html").read_text(encoding="utf-8")).substitute(
+        title=html.escape(session.tracks[0].title or "shader"),
+        style=stylesheet(*STYLES),
+        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+        script=script,
+        digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    write_bytes(path, page.encode(errors="replace"))
+
+
+def _questions(session: Session, with_blame: bool, progress: Progress) -> Iterator[list[Any]]:
+    yield from (["catalog"], ["glossary"])
+    for number, track in enumerate(session.tracks):
+        yield from (["outline", number, 0], ["source", number])
+        if with_blame:
+            yield ["blame", number]
+        for index, step in enumerate(track.trace):
+            if not repeats_previous(step):
+                yield from ([name, number, index] for name in ("frame", "changes"))
+                yield from ([name, number, index, None] for name in ("dominance", "liveness"))
+                if session.inputs is not None:
+                    yield ["run", number, index, None]
+            if step.inferred:
+                yield ["notices", number, index]
+            if track.rival:
+                yield ["rival", number, index]
+            if step.events:
+                yield from (["edits", number, index], ["chunk", number, index, 0])
+                for edit in _analysed_edits(step):
+                    yield from ([name, number, index, edit] for name in ("dominance", "liveness"))
+            progress.advance()
+
+
+def _analysed_edits(step: Step) -> list[int]:
+    if repeats_previous(step):
+        return []
+    is_small = len(step.events) * step.size[0] <= _MOST_ANALYSED
+    return [edit for edit, event in enumerate(step.events) if is_small or event.kind == "require"]

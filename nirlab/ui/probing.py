@@ -1,0 +1,99 @@
+"""Runs and blame, as the explorer shows them."""
+
+from __future__ import annotations
+
+import ast
+from collections import Counter
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Any
+
+from nirlab.errors import NirlabError
+from nirlab.interpreter import run
+from nirlab.interpreter.result import format_number
+from nirlab.ir import Shader
+from nirlab.tracing.blame import blame
+from nirlab.tracing.steps import Trace
+from nirlab.ui.frames import Data
+
+_RUN_OPTIONS = "buffers workgroups inputs invocations push_constants textures images seed budget"
+_BUDGET = 50_000
+_MOST_LISTED = 12
+_EXAMPLE = "a=12, b=18 or buffers={0: [12, 18]}"
+
+
+def parse_inputs(text: str) -> dict[Any, Any]:
+    """Keyword arguments, as they are typed into the explorer. Nothing in them is executed."""
+    try:
+        call = ast.parse(f"f({text})", mode="eval").body
+        if isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and not call.args:
+            return {word.arg: ast.literal_eval(word.value) for word in call.keywords}
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        pass
+    raise NirlabError(f"write the inputs as names and plain values: {_EXAMPLE}")
+
+
+def run_options(given: Mapping[Any, Any] | None) -> dict[str, Any]:
+    """Beside the keywords of `nirlab.run`, a name stands for an input and a number for a buffer."""
+    if not isinstance(given, Mapping | None):
+        raise NirlabError(f"inputs are a dict, such as dict({_EXAMPLE.partition(' or')[0]})")
+    options = {key: value for key, value in (given or {}).items() if key in _RUN_OPTIONS.split()}
+    for key, value in (given or {}).items():
+        if key not in _RUN_OPTIONS.split() and key != "invocation":
+            group = "inputs" if isinstance(key, str) else "buffers"
+            options[group] = {**options.get(group, {}), key: value}
+    return options
+
+
+def watch(shader: Shader, given: Mapping[Any, Any] | None) -> Data:
+    """One invocation's path and values. Whatever is not given is generated."""
+    options = {"seed": 0, "budget": _BUDGET, **run_options(given)}
+    result = run(shader, record=True, **options)
+    lane = (given or {}).get("invocation", 0)
+    if not isinstance(lane, int):
+        raise NirlabError(f"invocation is a number, not {lane!r}")
+    path = result.path(lane)
+    homes = {block.id: impl for impl in shader.impls for block in impl.blocks}
+    edges = {
+        edge: None
+        for impl in shader.impls
+        for edge in pairwise([*(id for id in path if homes[id] is impl), impl.end_block.id])
+    }
+    labels = shader.entrypoint.block_labels()
+    reads = [f"{place} = {format_number(n)}" for place, n in result.reads(lane).items()]
+    summary = [
+        ("invocation", f"{lane} of {result.invocations}" if result.invocations > 1 else ""),
+        ("reads", ", ".join(_abridge(reads))),
+        *[(f"gives {name}", str(values[lane])) for name, values in result.outputs.items()],
+        *[(f"buffer {key}", _describe(data)) for key, data in result.buffers.items()],
+        ("path", " ".join(_abridge([labels[id] for id in path if id in labels], 40))),
+        *[("note", notice) for notice in result.notices],
+    ]
+    return {
+        "visits": list(Counter(path).items()),
+        "edges": list(edges),
+        "values": {id: _abridge(list(map(str, got))) for id, got in result.history(lane).items()},
+        "summary": [line for line in summary if line[1]],
+    }
+
+
+def accuse(trace: Trace, given: Mapping[Any, Any] | None) -> Data:
+    """Blame's report, and the step, function and value to show."""
+    report = blame(trace, **run_options(given))
+    function = None
+    if report.step is not None and report.node is not None:
+        for impl in Shader(report.step.snapshot).impls:
+            if any(node.id == report.node for node in (*impl.instrs, *impl.blocks, *impl.ifs)):
+                function = impl.id
+    return {"step": report.index, "value": report.node, "function": function, "text": str(report)}
+
+
+def _abridge(words: list[str], most: int = _MOST_LISTED) -> list[str]:
+    return words if len(words) <= most else [*words[: most - 2], "…", words[-1]]
+
+
+def _describe(data: Any) -> str:
+    if isinstance(data, Mapping):
+        return ", ".join(f"{name} = {_describe(part)}" for name, part in data.items())
+    numbers = data.ravel().tolist() if hasattr(data, "ravel") else [data]
+    return f"[{', '.join(_abridge(['-' if n is None else f'{n:.7g}' if isinstance(n, float) else str(n) for n in numbers]))}]"

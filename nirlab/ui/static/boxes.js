@@ -1,0 +1,142 @@
+// What is in a block's box, and in the box of a folded if or loop.
+import { classes, plural, svg } from "./dom.js";
+import { SIGNS, align } from "./compare.js";
+import { isIf } from "./frame.js";
+import { brief, faultsOf, fullText, pieces, rowClasses, spans, truncate } from "./code.js";
+
+// graphs.py sizes the boxes that Graphviz places by the same figures.
+const [CHAR, ROW, MARGIN, TITLE] = [7.2, 16, 30, 26];
+const [FEWEST_CHARS, MOST_CHARS] = [6, 44];
+const GUTTER = 18;
+const briefs = new WeakMap();
+
+function briefOf(row) {
+  if (!briefs.has(row)) briefs.set(row, brief(row.text));
+  return briefs.get(row);
+}
+
+/** Whether to show old numbers: when renumbering is all that happened. */
+export function showsRenumbering({ marks, renumbered }) {
+  return renumbered.size > 0 && marks.size === 0;
+}
+
+/** A block's lines, with those that the step removed if `withGhosts`, and the size they need. */
+export function contentsOf(scene, block, branch, withGhosts) {
+  const { frame, base, marks, renumbered } = scene;
+  const old = withGhosts ? (base.blocks.get(block.id)?.rows ?? []) : [];
+  const ids = old.some((id) => marks.get(id) === "removed")
+    ? align(old, block.rows)
+        .map(([i, j]) => (j < 0 ? marks.get(old[i]) === "removed" && old[i] : block.rows[j]))
+        .filter(Boolean)
+    : block.rows;
+  const lines = [];
+  for (const id of branch ? [...ids, branch] : ids) {
+    const mark = marks.get(id);
+    const from = mark === "removed" ? base : frame;
+    const row = from.rows.get(id);
+    const was = showsRenumbering(scene) && renumbered.get(id);
+    const line = { row, from, mark, text: briefOf(row), was: was ? `${was}→` : "" };
+    if (!fuse(lines.at(-1), line)) lines.push(line);
+  }
+  let [lead, longest] = [0, FEWEST_CHARS];
+  for (const { row, was } of lines) lead = Math.max(lead, row.label && was.length + row.label.length + 3);
+  lead = Math.min(lead, 14);
+  for (const { row, text } of lines) {
+    longest = Math.max(longest, (row.label ? Math.max(lead, row.label.length + 3) : 0) + text.length);
+  }
+  const w = Math.min(longest, MOST_CHARS) * CHAR + MARGIN + (branch ? 12 : 0);
+  return { lines, lead, w, h: lines.length * ROW + TITLE };
+}
+
+/** A value that is only stored to a register shares its line: `r0.xy = mov %3.zw`. */
+function fuse(previous, { row, from, text, mark }) {
+  const value = previous?.row;
+  if (!row.writes || value?.id !== row.srcs[0] || previous.from !== from) return false;
+  if (from.usersOf(value.id).length !== 1 || previous.mark !== mark) return false;
+  previous.row = { ...row, srcs: [...value.srcs, ...row.srcs] };
+  previous.text = `${text.split(" = ")[0]} = ${previous.text}`;
+  previous.help = `${fullText(value)}\n${row.text}`;
+  return true;
+}
+
+/** `badges` are the words at the right of the title. */
+export function drawBlock(store, block, { lines, lead }, { w, h }, badges, band) {
+  const { frame } = store.scene;
+  const fault = faultsOf(frame, block.id).join("\n");
+  const card = svg("rect.nl-card", { width: w, height: h, rx: 6, "data-id": block.id });
+  if (!band) return card;
+  const first = Math.max(0, Math.floor((band[0] - TITLE) / ROW));
+  const room = Math.floor((w - MARGIN) / CHAR + 0.01);
+  const title = { x: 9, y: 16, "data-id": block.id, "data-help": fault || null };
+  const words = badges.join(" · ");
+  const fits = (block.label.length + words.length) * 6 + 28 < w;
+  const badge = fits ? { x: w - 8, y: 15.5, "text-anchor": "end" } : { x: w + 5, y: 15.5 };
+  return [
+    card,
+    svg("text.nl-title", title, fault && "⚠ ", block.label),
+    words && svg("text.nl-badge", badge, words),
+    lines
+      .slice(first, Math.ceil(band[1] / ROW))
+      .map((line, i) => drawLine(store, line, lead, room, w, TITLE - 4 + (first + i) * ROW)),
+  ];
+}
+
+function drawLine(store, { row, from, mark, text, was, help }, lead, room, w, y) {
+  const padding = " ".repeat(Math.max(0, lead - was.length - row.label.length - 3));
+  const name = [
+    { text: padding },
+    { text: was, class: "nl-old" },
+    { text: row.label, class: "nl-value nl-def", id: row.id },
+    { text: " = ", class: "nl-dim" },
+  ];
+  const all = truncate([...(row.label ? name : []), ...pieces(row, from, text)], room);
+  const faults = faultsOf(from, row.id);
+  const isWhole = all.at(-1)?.text !== "…" && text === row.text && !faults.length;
+  const about = isWhole ? null : [help ?? fullText(row), ...faults].join("\n");
+  const isBranch = isIf(row) && from === store.scene.frame && store.scene.fn.structured;
+  return svg(
+    "g.nl-row",
+    { class: rowClasses(store, row, mark), "data-id": row.id, "data-help": about },
+    svg("rect", { x: 1, y, width: w - 2, height: ROW }),
+    (mark || faults.length) && svg("text.nl-sign", { x: 6, y: y + 12 }, faults.length ? "!" : SIGNS[mark]),
+    svg("text.nl-code", { x: GUTTER, y: y + 12 }, spans(store, all, svg, "tspan")),
+    isBranch && foldButton(row.id, w - 18, y + 1, false),
+  );
+}
+
+export function foldButton(id, x, y, isFolded) {
+  return svg(
+    "g.nl-fold",
+    { "data-fold": id, "data-help": isFolded ? "Unfold (z)" : "Fold (z)", transform: `translate(${x} ${y})` },
+    svg("rect", { width: 14, height: 14, rx: 3 }),
+    svg("path", { d: isFolded ? "M5.5 3.5 9 7l-3.5 3.5" : "M3.5 5.5 7 9l3.5-3.5" }),
+  );
+}
+
+export const FOLD_SIZE = { w: 216, h: 44 };
+
+/** `counts` tells how many changes of each kind are hidden in it. */
+export function drawFold({ frame }, leaf, counts, band) {
+  const card = svg("rect.nl-card", { width: leaf.w, height: leaf.h, rx: 6, "data-fold": leaf.id });
+  if (!band) return card;
+  const blocks = leaf.holds.map((id) => frame.blocks.get(id));
+  const size = blocks.reduce((sum, block) => sum + block.rows.length, 0);
+  const title = `${frame.name(leaf.id)}  ${blocks[0]?.label}–${blocks.at(-1)?.label}`;
+  const changes = Object.entries(counts).map(([mark, count]) =>
+    svg("tspan", { class: classes("nl-count", `is-${mark}`), dx: 6 }, `${SIGNS[mark] ?? "!"}${count}`),
+  );
+  return [
+    svg("rect.nl-card", { x: 3, y: 3, width: leaf.w, height: leaf.h, rx: 6 }),
+    card,
+    foldButton(leaf.id, 6, 6, true),
+    svg("text.nl-title", { x: 25, y: 17, "data-fold": leaf.id }, title),
+    svg("text.nl-badge", { x: 25, y: 34 }, plural(size, "instruction"), changes),
+  ];
+}
+
+/** Where a row is, given its block's box and lines. */
+export function rowRect(box, lines, id) {
+  const index = lines.findIndex(({ row }) => row.id === id);
+  if (index < 0) return { ...box, h: Math.min(box.h, 6 * ROW) };
+  return { x: box.x, w: box.w, y: box.y + Math.max(0, TITLE + (index - 2) * ROW - 4), h: 4 * ROW };
+}

@@ -1,0 +1,112 @@
+// Builds elements. Text only ever becomes text nodes, so nothing in a shader can be markup.
+
+const SVG = "http://www.w3.org/2000/svg";
+
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value === null || value === undefined || value === false) continue;
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name === "style") Object.assign(element.style, value);
+    else element.setAttribute(name, value === true ? "" : value);
+  }
+  return put(element, children);
+}
+
+/** Replaces an element's children. Lists are flattened, and whatever is falsy is left out. */
+export function put(element, ...children) {
+  const all = document.createDocumentFragment();
+  for (const child of children.flat(Infinity)) if (child) all.append(child);
+  element.replaceChildren(all);
+  return element;
+}
+
+/**
+ * An HTML element. `tag` may carry classes: "div.wide.dim".
+ * @returns {any}
+ */
+export function h(tag, attributes = {}, ...children) {
+  const [name, ...names] = tag.split(".");
+  const all = { ...attributes, class: classes(...names, attributes.class) };
+  return fill(document.createElement(name), all, children);
+}
+
+/**
+ * The same for SVG.
+ * @returns {any}
+ */
+export function svg(tag, attributes = {}, ...children) {
+  const [name, ...names] = tag.split(".");
+  const all = { ...attributes, class: classes(...names, attributes.class) };
+  return fill(document.createElementNS(SVG, name), all, children);
+}
+
+export function classes(...names) {
+  return names.filter(Boolean).join(" ") || null;
+}
+
+/** A button. `help` is its tooltip, and its name for a screen reader if it shows no words. */
+export function button(content, help, onclick, attributes = {}) {
+  const name = typeof content === "string" && /\w/.test(content) ? null : help;
+  const all = { type: "button", "data-help": help, "aria-label": name, onclick, ...attributes };
+  return h("button.nl-button", all, content);
+}
+
+/** A button that stays pressed. */
+export function toggle(content, help, isOn, onclick) {
+  return button(content, help, onclick, { "aria-pressed": String(Boolean(isOn)) });
+}
+
+const ICONS = {
+  first: "M4 3v10M12 3 7 8l5 5",
+  back: "M10.5 3l-5 5 5 5",
+  forward: "M5.5 3l5 5-5 5",
+  last: "M12 3v10M4 3l5 5-5 5",
+  play: "M5 3l8 5-8 5z",
+  pause: "M5.5 3v10M10.5 3v10",
+  plus: "M8 3v10M3 8h10",
+  minus: "M3 8h10",
+  fit: "M2 6V2h4M10 2h4v4M14 10v4h-4M6 14H2v-4M6 6h4v4H6z",
+  screen: "M9.5 2H14v4.5M14 2 9.5 6.5M6.5 14H2V9.5M2 14l4.5-4.5",
+  save: "M8 2v8M4.5 7 8 10.5 11.5 7M3 13.5h10",
+  close: "M4 4l8 8M12 4l-8 8",
+  side: "M2 3h12v10H2zM10 3v10",
+  theme: "M8 2a6 6 0 1 0 6 6 4.5 4.5 0 0 1-6-6z",
+  paste: "M5.5 3H3v11h10V3h-2.5M5.5 2h5v2.5h-5z",
+};
+
+export function icon(name) {
+  const outline = svg("path", { d: ICONS[name] });
+  return svg("svg.nl-icon", { viewBox: "0 0 16 16", "aria-hidden": "true" }, outline);
+}
+
+export function plural(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function clamp(value, low, high) {
+  return Math.max(low, Math.min(high, value));
+}
+
+/** Wraps `compute` so that it runs again only when an argument differs from last time. */
+export function remember(compute) {
+  let last = null;
+  let result;
+  return (...inputs) => {
+    if (!last || inputs.some((input, i) => input !== last[i])) result = compute(...inputs);
+    last = inputs;
+    return result;
+  };
+}
+
+/** Scrolls `parent`, and nothing around it, just enough to show `child`. */
+export function scrollWithin(parent, child, margin = 28) {
+  if (!child) return;
+  const outer = parent.getBoundingClientRect();
+  const inner = child.getBoundingClientRect();
+  const shift = (before, after) => (before < 0 ? before : clamp(after, 0, before));
+  parent.scrollTop += shift(inner.top - outer.top - margin, inner.bottom - outer.bottom + margin);
+  if (inner.width < outer.width / 2) {
+    const [before, after] = [inner.left - outer.left, inner.right - outer.right];
+    parent.scrollLeft += shift(before - margin, after + margin);
+  }
+}

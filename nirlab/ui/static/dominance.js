@@ -1,0 +1,145 @@
+// The dominator tree, and what a block's place in it means for the others.
+import { classes, h, put, remember, svg } from "./dom.js";
+import { Canvas } from "./canvas.js";
+import { saveMenu } from "./saving.js";
+import { validityNote } from "./validity.js";
+
+const NODE = { h: 22, char: 7.5, padding: 16, across: 10, down: 14 };
+const trees = new WeakMap();
+
+/** An answer about dominance as a map from each block to its `idom`, `children` and `frontier`. */
+export function treeOf(dominance) {
+  if (!dominance?.blocks) return new Map();
+  if (!trees.has(dominance)) {
+    const entries = dominance.blocks.map(([id, idom, frontier]) => [id, { id, idom, frontier, children: [] }]);
+    const tree = new Map(entries);
+    for (const node of tree.values()) tree.get(node.idom)?.children.push(node);
+    trees.set(dominance, tree);
+  }
+  return trees.get(dominance);
+}
+
+function subtree(root) {
+  const nodes = [root];
+  for (const node of nodes) nodes.push(...node.children);
+  return nodes;
+}
+
+/** Which blocks are dominators of the block `id`, which it dominates, and its frontier. */
+export function dominanceRoles(dominance, id) {
+  const tree = treeOf(dominance);
+  const roles = new Map();
+  if (!tree.has(id)) return roles;
+  for (const node of subtree(tree.get(id)).slice(1)) roles.set(node.id, "dominated");
+  for (let at = tree.get(id).idom; at; at = tree.get(at).idom) roles.set(at, "dominator");
+  for (const join of tree.get(id).frontier) roles.set(join, "frontier");
+  return roles;
+}
+
+export function dominatorView(store) {
+  const tools = [saveMenu(store, "dominators", () => canvas)];
+  const canvas = new Canvas("The dominator tree", { readable: [0.8, 1.15], tools });
+  const note = validityNote(store, "dominance", "staleTree");
+  const remark = h("div.nl-remark");
+  const el = h("div.nl-view.nl-dominators", {}, note.el, canvas.el, remark);
+  let last = null;
+
+  const draw = remember((frame, dominance, stale, chosen, selection) => {
+    el.classList.toggle("is-loading", !dominance);
+    if (!dominance) return;
+    const [tree, old] = [treeOf(dominance), treeOf(stale)];
+    const picture = drawTree(frame, tree, old, dominanceRoles(dominance, selection), chosen);
+    const focus = picture.boxes.find((box) => box.key === chosen);
+    if (last === dominance) canvas.restyle(picture);
+    else canvas.show(picture, { hold: chosen, focus });
+    if (last === dominance && focus) canvas.reveal(focus);
+    last = dominance;
+    put(remark, dominance.failure ?? stale?.failure ?? (stale && differences(tree, old)));
+  });
+
+  function update() {
+    const { frame } = store.scene;
+    const { selection } = store.at;
+    note.update();
+    const chosen = frame.places.get(selection)?.block?.id;
+    draw(frame, store.analysis("dominance"), note.stale("dominance"), chosen, selection);
+  }
+
+  return { el, update, canvas };
+}
+
+function differences(tree, old) {
+  const count = (from, test) => [...from.values()].filter(test).length;
+  const parts = [
+    [count(tree, ({ id, idom }) => old.has(id) && old.get(id).idom !== idom), "with another parent (dashed)"],
+    [count(tree, ({ id }) => !old.has(id)), "unknown to it (?)"],
+    [count(old, ({ id }) => !tree.has(id)), "gone"],
+  ].filter(([number]) => number);
+  if (!parts.length) return "The stale tree happens to be the same.";
+  return `Blocks in the stale tree: ${parts.map((part) => part.join(" ")).join(", ")}.`;
+}
+
+/** Each subtree gets a strip of its own; unreachable blocks stand apart, as roots. */
+function place(roots, width) {
+  const nodes = roots.flatMap(subtree);
+  const spans = new Map();
+  const sum = (list) => list.reduce((total, node) => total + spans.get(node), 0);
+  for (const node of nodes.toReversed()) spans.set(node, Math.max(width + NODE.across, sum(node.children)));
+  const places = new Map();
+  const spread = (list, left, y) => {
+    for (const node of list) {
+      places.set(node.id, { left, x: left + (spans.get(node) - width) / 2, y, w: width, h: NODE.h });
+      left += spans.get(node);
+    }
+  };
+  spread(roots, 0, 0);
+  for (const node of nodes) {
+    const { left, y } = places.get(node.id);
+    spread(node.children, left, y + NODE.h + NODE.down);
+  }
+  const height = nodes.reduce((most, { id }) => Math.max(most, places.get(id).y + NODE.h), 0);
+  return { places, width: sum(roots), height };
+}
+
+function drawTree(frame, tree, old, roles, chosen) {
+  const all = [...tree.values()];
+  const longest = all.reduce((most, { id }) => Math.max(most, frame.name(id).length), 2);
+  const roots = all.filter((node) => !node.idom);
+  const { places, width, height } = place(roots, longest * NODE.char + NODE.padding);
+  const ends = (from, to) => {
+    const [a, b] = [places.get(from), places.get(to)];
+    return [[a.x + a.w / 2, a.y + a.h], [b.x + b.w / 2, b.y]];
+  };
+  const edges = [];
+  const boxes = all.map(({ id, idom }, position) => {
+    const was = old.get(id)?.idom;
+    const isUnknown = old.size > 0 && !old.has(id);
+    const isWrong = old.has(id) && was !== idom;
+    if (idom) edges.push({ points: ends(idom, id), plain: true, from: idom, to: id });
+    if (isWrong && places.has(was)) {
+      const [from, to] = ends(was, id);
+      const bend = [Math.max(from[0], to[0]) + 34, (from[1] + to[1]) / 2];
+      edges.push({ points: [from, bend, to], class: "is-stale", from: was, to: id });
+    }
+    const isUnreachable = !idom && position > 0;
+    const help = [
+      isUnreachable && "Unreachable",
+      isWrong && `The stale tree has it under ${frame.blocks.get(was)?.label ?? "a block that is gone"}`,
+      roles.get(id),
+    ];
+    const { w, h } = places.get(id);
+    const draw = (band) => [
+      svg("rect.nl-card", { width: w, height: h, rx: 11, "data-id": id, "data-help": help.find(Boolean) }),
+      band && svg("text.nl-name", { x: w / 2, y: 15 }, frame.name(id), isUnknown && "?"),
+    ];
+    const names = classes(
+      "nl-node",
+      id === chosen && "is-selected",
+      roles.has(id) && `is-${roles.get(id)}`,
+      (isWrong || isUnknown) && "is-stale",
+      isUnreachable && "is-not-run",
+    );
+    return { ...places.get(id), key: id, class: names, draw };
+  });
+  return { boxes, edges, width, height };
+}

@@ -1,0 +1,171 @@
+// The shader at one moment, as `frames.py` describes it. A frame never changes once it is made.
+
+/**
+ * An instruction, an if or a loop.
+ * @typedef {object} Row
+ * @property {number} id
+ * @property {string} label how other rows refer to its value, or ""
+ * @property {string} shape
+ * @property {string} text
+ * @property {number[]} srcs
+ * @property {number} meaning equal for rows that differ at most in numbering
+ * @property {number} line in the source, or 0
+ * @property {number} [origin] what it was copied or lowered from
+ * @property {number[]} [from] a phi's predecessor for each source
+ * @property {number} [writes] the register that it stores to
+ *
+ * @typedef {{id: number, label: string, succs: number[], origin: number, rows: number[]}} Block
+ */
+
+export class Frame {
+  constructor() {
+    /** @type {Map<number, Row>} */
+    this.rows = new Map();
+    /** @type {Map<number, Block>} */
+    this.blocks = new Map();
+    this.functions = [];
+    this.entry = null;
+    this.head = [];
+    this.layouts = {};
+    this.loose = []; // built, and in no block yet
+    this.outside = []; // words for the lists that are in no function
+    this.faults = [];
+    this.cache = {};
+  }
+
+  static from({ rows, blocks, ...rest }) {
+    const frame = Object.assign(new Frame(), rest);
+    frame.take(rows, blocks);
+    return frame;
+  }
+
+  take(rows, blocks) {
+    for (const [id, label, shape, text, srcs, meaning, line, more] of rows) {
+      const row = { id, label, shape, text, srcs, meaning, line };
+      this.rows.set(id, more ? Object.assign(row, more) : row);
+    }
+    for (const [id, label, succs, origin, held] of blocks) {
+      this.blocks.set(id, { id, label, succs, origin, rows: held });
+    }
+  }
+
+  /** The frame after some edits. */
+  patched(patches) {
+    const restart = patches.findLastIndex((patch) => patch.frame);
+    const start = restart < 0 ? this : Frame.from(patches[restart].frame);
+    const frame = Object.assign(new Frame(), start, { cache: {} });
+    frame.rows = new Map(start.rows);
+    frame.blocks = new Map(start.blocks);
+    frame.functions = start.functions.map((fn) => ({ ...fn, tree: [...fn.tree] }));
+    const loose = new Set(start.loose);
+    const ownRows = (id) => {
+      const block = frame.blocks.get(id);
+      if (!block) return []; // It is outside the function, and is sent whole when it comes in.
+      if (block === start.blocks.get(id)) frame.blocks.set(id, { ...block, rows: [...block.rows] });
+      return frame.blocks.get(id).rows;
+    };
+    for (const patch of patches.slice(restart + 1)) {
+      if (patch.built) loose.add(patch.built);
+      if (patch.place) {
+        const [id, block, following] = patch.place;
+        const rows = ownRows(block);
+        rows.splice(following ? rows.indexOf(following) : rows.length, 0, id);
+        loose.delete(id);
+      }
+      if (patch.drop) {
+        const rows = ownRows(patch.drop[1]);
+        rows.splice(rows.indexOf(patch.drop[0]), 1);
+      }
+      const blocks = (patch.blocks ?? []).map((entry) => [...entry.slice(0, 4), [...entry[4]]]);
+      frame.take(patch.rows ?? [], blocks);
+      if (patch.tree) {
+        const [id, at, count, items] = patch.tree;
+        const fn = frame.functions.find((each) => each.id === id);
+        fn.tree = [...fn.tree.slice(0, at), ...items, ...fn.tree.slice(at + count)];
+      }
+      frame.outside = patch.outside ?? frame.outside;
+      frame.layouts = patch.layouts ?? frame.layouts;
+    }
+    frame.loose = [...loose];
+    return frame;
+  }
+
+  lazy(name, compute) {
+    return (this.cache[name] ??= compute());
+  }
+
+  /**
+   * Where each node that is in a function stands: the function, the block that holds or precedes
+   * it, and the if or loop around that block.
+   * @returns {Map<number, {fn: any, block: Block, parent: number | null}>}
+   */
+  get places() {
+    return this.lazy("places", () => {
+      const places = new Map();
+      for (const fn of this.functions) {
+        const open = [];
+        let place = { fn, block: null, parent: null };
+        for (const item of [...fn.tree, fn.end]) {
+          const block = this.blocks.get(item);
+          if (block) {
+            place = { fn, block, parent: open.at(-1) ?? null };
+            places.set(item, place);
+            for (const id of block.rows) places.set(id, place);
+          } else if (typeof item === "number") {
+            places.set(item, { ...place, parent: open.at(-1) ?? null });
+            open.push(item);
+          } else if (item === "end") open.pop();
+        }
+      }
+      return places;
+    });
+  }
+
+  has(id) {
+    return this.places.has(id) || this.loose.includes(id);
+  }
+
+  /** The ifs and loops around a node, innermost first. */
+  ancestors(id) {
+    const found = [];
+    for (let at = this.places.get(id)?.parent; at; at = this.places.get(at).parent) found.push(at);
+    return found;
+  }
+
+  /** @returns {Block[]} in source order, the end block last */
+  blocksOf(fn) {
+    const all = () => [...fn.tree, fn.end].map((item) => this.blocks.get(item)).filter(Boolean);
+    return this.lazy(`blocks of ${fn.id}`, all);
+  }
+
+  /** @returns {Row[]} */
+  usersOf(id) {
+    const users = this.lazy("users", () => {
+      const found = new Map();
+      for (const each of this.places.keys()) {
+        const row = this.rows.get(each);
+        for (const src of new Set(row?.srcs)) {
+          if (!found.has(src)) found.set(src, []);
+          found.get(src).push(row);
+        }
+      }
+      return found;
+    });
+    return users.get(id) ?? [];
+  }
+
+  /** What a sentence calls a node. */
+  name(id) {
+    const row = this.rows.get(id);
+    if (!row) return this.blocks.get(id)?.label ?? "?";
+    return row.label || row.text.split(" ", isIf(row) ? 2 : 1).join(" ");
+  }
+}
+
+export function isIf(row) {
+  return !row.label && row.text.startsWith("if ");
+}
+
+export function isLoop(row) {
+  return !row.label && /^loop\b/.test(row.text);
+}

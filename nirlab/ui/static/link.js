@@ -1,0 +1,94 @@
+// Asks the kernel, or the page's stand-in for it, one question at a time, and keeps the answers.
+import { Frame } from "./frame.js";
+
+const BULKY = new Set(["frame", "chunk", "rival", "dominance", "liveness", "edits", "run"]);
+const MOST_BULKY_KEPT = 48;
+
+function revive([name], answer) {
+  if (answer.failure) return answer;
+  if (name === "frame") return Frame.from(answer);
+  return answer.frame ? { ...answer, frame: Frame.from(answer.frame) } : answer;
+}
+
+export class Link {
+  /** `onAnswer` is called after each answer, to draw and to say what is wanted next. */
+  constructor(model, onAnswer) {
+    this.model = model;
+    this.onAnswer = onAnswer;
+    this.answers = new Map();
+    this.bulky = new Set(); // keys, the least recently used first
+    this.changesKnown = 0; // grows as the lists of changes come in
+    this.wanted = [];
+    this.errands = [];
+    this.asking = null;
+    this.receive = this.receive.bind(this);
+    model.on("msg:custom", this.receive);
+    const opening = model.get("_opening");
+    for (const [question, answer] of opening ? decode(opening) : []) this.keep(question, answer);
+  }
+
+  close() {
+    this.model.off("msg:custom", this.receive);
+  }
+
+  /** The answer, if it is here. If not, it is asked for in its turn. It may have a `failure`. */
+  peek(...question) {
+    const key = JSON.stringify(question);
+    if (this.bulky.delete(key)) this.bulky.add(key);
+    if (!this.answers.has(key)) this.wanted.push(question);
+    return this.answers.get(key);
+  }
+
+  /** The answer, if it happens to be here. */
+  known(...question) {
+    return this.answers.get(JSON.stringify(question));
+  }
+
+  forget(...question) {
+    this.answers.delete(JSON.stringify(question));
+  }
+
+  /** Asks once, ahead of everything else, and keeps nothing. The last argument may be bytes. */
+  ask(...question) {
+    const buffers = question.at(-1) instanceof ArrayBuffer ? [question.pop()] : [];
+    return new Promise((resolve) => {
+      this.errands.push({ question, buffers, resolve });
+      this.pump();
+    });
+  }
+
+  /** Sends the most urgent question. The rest are dropped: who still cares will peek again. */
+  pump() {
+    const [question] = this.wanted;
+    this.wanted = [];
+    if (this.asking) return;
+    this.asking = this.errands.shift() ?? (question ? { question } : null);
+    if (this.asking) this.model.send(this.asking.question, undefined, this.asking.buffers ?? []);
+  }
+
+  receive(question, buffers) {
+    // Every display of a widget hears the answers to the others' questions.
+    if (JSON.stringify(question) !== JSON.stringify(this.asking?.question)) return;
+    const { resolve } = this.asking;
+    this.asking = null;
+    if (resolve) resolve(decode(buffers[0]));
+    else this.keep(question, decode(buffers[0]));
+    this.onAnswer();
+  }
+
+  keep(question, answer) {
+    const key = JSON.stringify(question);
+    this.answers.set(key, revive(question, answer));
+    if (question[0] === "changes") this.changesKnown++;
+    if (BULKY.has(question[0])) this.bulky.add(key);
+    for (const oldest of this.bulky) {
+      if (this.bulky.size <= MOST_BULKY_KEPT) break;
+      this.bulky.delete(oldest);
+      this.answers.delete(oldest);
+    }
+  }
+}
+
+function decode(bytes) {
+  return JSON.parse(new TextDecoder().decode(bytes));
+}

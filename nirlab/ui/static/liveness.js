@@ -1,0 +1,70 @@
+// The values that are live into and out of each block. `facts.py` explains points and ranges.
+import { classes, h, put, remember, scrollWithin } from "./dom.js";
+import { chip } from "./code.js";
+import { whyLive } from "./questions.js";
+import { validityNote } from "./validity.js";
+import { liveAt, pointsOf } from "./ranges.js";
+
+const MOST_BLOCKS = 40; // In a larger function, the table shows those round the selection.
+const MOST_VALUES = 24; // in a set, unless its block is selected
+
+export function livenessView(store) {
+  const note = validityNote(store, "live_defs", "staleSets");
+  const table = h("div.nl-scroll.nl-sets");
+  const el = h("div.nl-view.nl-liveness", {}, note.el, table);
+
+  function drawSet(liveness, stale, block, side, isChosen) {
+    const at = (answer) => liveAt(answer, pointsOf(answer).get(block.id)?.[side]);
+    const values = at(liveness);
+    const old = stale?.values ? at(stale) : values;
+    const [ids, oldIds] = [values, old].map((list) => new Set(list.map((value) => value.id)));
+    const all = [...values, ...old.filter(({ id }) => !ids.has(id))];
+    const chips = all.slice(0, isChosen ? undefined : MOST_VALUES).map(({ id, label }) => {
+      if (!ids.has(id)) {
+        return h("del.nl-chip.is-stale", { "data-help": "In the stale set, but not live" }, label);
+      }
+      const onclick = (event) => {
+        event.stopPropagation();
+        store.select(id, { reveal: false });
+        store.set({ question: whyLive(store.scene, liveness, id, block.id, side) });
+      };
+      const isMissing = !oldIds.has(id);
+      const help = isMissing ? "Live, but missing from the stale set" : "Why is this live here?";
+      const attributes = { onclick, class: isMissing && "is-missing", "data-help": help };
+      return chip(store, id, isMissing ? `+${label}` : label, attributes);
+    });
+    const rest = all.length - chips.length;
+    const more = rest > 0 && chip(store, block.id, `${rest} more`, { class: "nl-dim" });
+    return h("td", { class: `nl-live-${side}` }, all.length ? chips : h("span.nl-dim", {}, "–"), more);
+  }
+
+  const draw = remember((scene, liveness, stale, selection) => {
+    el.classList.toggle("is-loading", !liveness);
+    if (!liveness) return;
+    if (liveness.failure) return void put(table, h("div.nl-remark", {}, liveness.failure));
+    const all = scene.frame.blocksOf(scene.fn).slice(0, -1);
+    const home = scene.frame.places.get(selection)?.block;
+    const start = all.length > MOST_BLOCKS ? Math.max(0, all.indexOf(home) - 4) : 0;
+    const shown = all.slice(start, start + (all.length > MOST_BLOCKS ? 10 : MOST_BLOCKS));
+    const rows = shown.map((block) =>
+      h(
+        "tr",
+        { class: classes(block === home && "is-home"), "data-block": block.label },
+        h("th", {}, chip(store, block.id)),
+        ["in", "out"].map((side) => drawSet(liveness, stale, block, side, block.id === selection)),
+      ),
+    );
+    const head = h("tr", {}, ["", "live in", "live out"].map((text) => h("th", {}, text)));
+    const hint = `${shown.length} of ${all.length} blocks. Select another to see its sets.`;
+    const remark = stale?.failure ?? (shown.length < all.length && hint);
+    put(table, h("table", {}, head, rows), remark && h("div.nl-remark", {}, remark));
+    if (!store.ui.question) scrollWithin(table, table.querySelector(".is-home th"));
+  });
+
+  function update() {
+    note.update();
+    draw(store.scene, store.analysis("liveness"), note.stale("liveness"), store.at.selection, store.ui.pins);
+  }
+
+  return { el, update };
+}

@@ -1,0 +1,58 @@
+// The mouse, for all views at once: whatever has a `data-id` can be selected and lights up with
+// its kin, and whatever has a `data-help` or a `data-word` explains itself.
+import { clamp, h } from "./dom.js";
+import { togglePin } from "./keys.js";
+import { whyNotDominate } from "./questions.js";
+
+const TOOLTIP_DELAY = 350;
+
+export function listenToPointer(store, root) {
+  const tooltip = h("div.nl-tooltip", { role: "tooltip", hidden: true });
+  root.append(tooltip);
+  let [timer, lit] = [0, []];
+
+  function clear() {
+    clearTimeout(timer);
+    tooltip.hidden = true;
+    for (const element of lit) element.classList.remove("is-lit");
+  }
+
+  function explain(target) {
+    const word = target.closest("[data-word]")?.dataset.word;
+    const meaning = store.glossary[word];
+    const text = [meaning && `${word}: ${meaning}`, target.closest("[data-help]")?.dataset.help];
+    tooltip.textContent = text.filter(Boolean).join("\n");
+    tooltip.hidden = !tooltip.textContent || !target.isConnected;
+    const [outer, near] = [root, target].map((element) => element.getBoundingClientRect());
+    const below = near.bottom - outer.top + 6;
+    const fits = below + tooltip.offsetHeight < outer.height;
+    tooltip.style.top = `${fits ? below : near.top - outer.top - tooltip.offsetHeight - 6}px`;
+    tooltip.style.left = `${clamp(near.left - outer.left, 4, outer.width - tooltip.offsetWidth - 6)}px`;
+  }
+
+  root.addEventListener("pointerover", ({ target }) => {
+    clear();
+    const id = target.closest(".nl-value, .nl-ref, .nl-chip, .is-live")?.dataset.id;
+    lit = id ? [...root.querySelectorAll(`[data-id="${id}"]`)] : [];
+    for (const element of lit) element.classList.add("is-lit");
+    timer = setTimeout(() => explain(target), TOOLTIP_DELAY);
+  });
+  for (const type of ["pointerleave", "pointerdown", "keydown"]) root.addEventListener(type, clear, true);
+
+  root.addEventListener("click", ({ target, shiftKey }) => {
+    const id = Number(target.closest("[data-id]")?.dataset.id);
+    const { selection } = store.at;
+    const blocks = store.scene?.frame.blocks;
+    if (!id) return target.matches(".nl-surface") && store.select(null);
+    if (shiftKey && id !== selection && blocks.has(id) && blocks.has(selection)) {
+      return store.set({ question: whyNotDominate(store.scene, selection, id) });
+    }
+    return shiftKey ? togglePin(store, id) : store.select(id);
+  });
+  // Or JupyterLab takes a Shift-click to mean that the cell is to be selected.
+  root.addEventListener("mousedown", (event) => {
+    if (!event.shiftKey) return;
+    event.preventDefault();
+    event.stopPropagation();
+  });
+}

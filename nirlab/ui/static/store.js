@@ -1,0 +1,234 @@
+// Where the user is, and what is known about it. Views read from here and draw.
+import { clamp, remember } from "./dom.js";
+import { compare } from "./compare.js";
+import { Link } from "./link.js";
+
+const SYNCED = ["track", "step", "edit", "function", "selection"];
+const STEPS_FETCHED_AHEAD = 6;
+
+export class Store {
+  constructor(model, { offline }) {
+    this.model = model;
+    this.offline = offline;
+    this.link = new Link(model, () => this.update());
+    this.at = Object.fromEntries(SYNCED.map((name) => [name, model.get(name)]));
+    /** What this display alone remembers. */
+    this.ui = {};
+    /** What is drawn. It lags behind `at` until the frames for that have come. */
+    this.scene = null;
+    this.failure = "";
+    this.outlines = new Map();
+    this.trail = []; // what the selection was before it was replaced, latest last
+    this.views = [];
+    this.makeScene = remember(makeScene);
+    this.editFrames = remember(editFrames);
+    this.compare = remember(compare);
+    this.follow = () => this.isSending || this.followModel();
+    for (const name of SYNCED) model.on(`change:${name}`, this.follow);
+  }
+
+  close() {
+    this.isClosed = true;
+    this.link.close();
+    for (const name of SYNCED) this.model.off(`change:${name}`, this.follow);
+  }
+
+  followModel() {
+    const changed = SYNCED.filter((name) => this.model.get(name) !== this.at[name]);
+    for (const name of changed) this.at[name] = this.model.get(name);
+    if (changed.includes("selection")) {
+      this.trail = [];
+      this.ui.reveal = { id: this.at.selection };
+    }
+    if (changed.length) this.set({ question: null });
+  }
+
+  /** Changes what this display remembers, and draws. */
+  set(ui) {
+    Object.assign(this.ui, ui);
+    this.update();
+  }
+
+  /** Moves, and tells Python. A new step is shown at its end, and a new track at its start. */
+  go(to) {
+    const fresh = "track" in to && to.track !== this.at.track;
+    if (fresh) Object.assign(this.at, { step: 0, selection: null, function: null });
+    if (fresh) Object.assign(this.ui, { pins: [], against: null, blame: null });
+    Object.assign(this.at, fresh || "step" in to ? { edit: null } : {}, to);
+    this.set({ question: null, message: null });
+  }
+
+  select(id, { reveal = true } = {}) {
+    this.trail = [];
+    const fn = this.scene?.frame.places.get(id)?.fn;
+    this.ui.reveal = reveal && id !== null ? { id } : this.ui.reveal;
+    this.go({ selection: id, ...(fn && fn !== this.scene.fn ? { function: fn.id } : {}) });
+  }
+
+  /** Runs a command in the kernel, and goes where it leads. Resolves to its failure, if any. */
+  async command(...question) {
+    const answer = await this.link.ask(...question);
+    if (answer.failure) return answer.failure;
+    this.link.forget("catalog");
+    this.go(answer);
+    return "";
+  }
+
+  get catalog() {
+    const known = this.link.known("catalog");
+    if (known?.tracks?.length && this.at.track >= known.tracks.length) this.link.forget("catalog");
+    return (this.lastCatalog = this.link.peek("catalog") ?? this.lastCatalog);
+  }
+
+  get glossary() {
+    return this.link.known("glossary") ?? {};
+  }
+
+  /** The steps of a track that are known so far. Each has `shown`, the step with its frame. */
+  outline(track = this.at.track) {
+    if (!this.outlines.has(track)) this.outlines.set(track, { steps: [], finished: false });
+    const known = this.outlines.get(track);
+    const question = ["outline", track, known.steps.length];
+    const answer = this.link.known(...question);
+    if (!answer) return known;
+    this.link.forget(...question);
+    if (answer.failure) this.failure = answer.failure;
+    const steps = known.steps.slice(0, answer.start);
+    for (const step of answer.steps ?? []) {
+      const index = steps.length;
+      steps.push({ ...step, index, shown: step.repeats ? steps[index - 1].shown : index });
+    }
+    this.outlines.set(track, { finished: true, ...answer, steps });
+    return this.outlines.get(track);
+  }
+
+  /** What a step did, if that is known yet. */
+  changes(step) {
+    const answer = this.link.known("changes", this.scene.track, step);
+    return answer?.failure ? undefined : answer;
+  }
+
+  /** Dominance or liveness at a moment: by default, the one that is drawn. */
+  analysis(name, { step, edit } = this.scene) {
+    const { track, fn, steps } = this.scene;
+    const moment = edit === null || edit < 0 || steps[step].repeats;
+    const answer = this.link.peek(name, track, ...(moment ? [steps[step].shown, null] : [step, edit]));
+    return answer?.failure ? answer : answer?.[fn?.id];
+  }
+
+  get isWaiting() {
+    const { scene, at } = this;
+    return ["track", "step", "edit"].some((name) => scene?.[name] !== at[name]);
+  }
+
+  update() {
+    if (this.isClosed) return;
+    if (this.catalog?.tracks?.length) this.loadScene();
+    for (const view of this.views) view.update();
+    if (this.scene) this.fetchAhead();
+    this.link.pump();
+    if (SYNCED.some((name) => this.model.get(name) !== this.at[name])) {
+      this.isSending = true;
+      for (const name of SYNCED) this.model.set(name, this.at[name]);
+      this.isSending = false;
+      this.model.save_changes();
+    }
+  }
+
+  loadScene() {
+    const { track, step, edit } = this.at;
+    const { steps } = this.outline();
+    if (step >= steps.length) return void this.link.peek("outline", track, steps.length);
+    const size = this.catalog.chunk;
+    const parts =
+      edit === null
+        ? [step, Math.max(step - 1, 0)].map((n) => this.link.peek("frame", track, steps[n].shown))
+        : [
+            this.link.peek("chunk", track, step, Math.floor(edit / size)),
+            this.link.peek("edits", track, step),
+          ];
+    this.failure = parts.find((part) => part?.failure)?.failure ?? "";
+    if (this.failure || parts.includes(undefined)) return;
+    const [frame, base] = edit === null ? parts : this.editFrames(parts[0], edit % size);
+    const fn = [this.at.function, frame.entry]
+      .map((id) => frame.functions.find((each) => each.id === id))
+      .find(Boolean);
+    const edits = edit === null ? null : parts[1];
+    const before = this.scene;
+    const difference = this.compare(base, frame);
+    this.scene = this.makeScene(track, step, edit, frame, base, fn, edits, difference);
+    this.scene.steps = steps;
+    if (before !== this.scene && before?.track === track) this.followEdit(before);
+    this.followSelection();
+  }
+
+  /** Shows the function that an edit, or a pass that left this one alone, worked on. */
+  followEdit(before) {
+    const { step, edit, frame, base, fn, marks, current } = this.scene;
+    if (frame.functions.length < 2 || (before.step === step && before.edit === edit)) return;
+    const touched = [...marks.keys()].map((id) => (frame.places.get(id) ?? base.places.get(id)).fn.id);
+    const stays = touched.includes(fn.id) || this.at.selection !== null;
+    const wanted = current ? current.fn : stays ? fn.id : touched[0];
+    if (wanted === fn.id || !frame.functions.some((each) => each.id === wanted)) return;
+    this.at.function = wanted;
+    this.loadScene();
+  }
+
+  /** Keeps the selection on what stands for it: its replacement, or what it came from. */
+  followSelection() {
+    const { frame, track, step, steps } = this.scene;
+    const earlier = this.trail.findIndex((id) => frame.has(id));
+    if (earlier >= 0) [this.at.selection] = this.trail.splice(earlier);
+    let id = this.at.selection;
+    if (id === null || frame.has(id)) return void (this.seenAt = step);
+    const passed = [];
+    for (const { index, repeats } of steps.slice(this.seenAt ?? 0, step + 1)) {
+      const changes = repeats ? {} : this.link.peek("changes", track, index);
+      if (!changes) return;
+      const heir = changes.replaced?.find(([old]) => old === id)?.[1];
+      if (!heir) continue;
+      passed.push(id);
+      id = heir;
+    }
+    if (!frame.has(id)) return;
+    this.trail.push(...passed);
+    [this.at.selection, this.seenAt] = [id, step];
+  }
+
+  /** Asks, most urgent first, for what the next key press or a glance at the lists may need. */
+  fetchAhead() {
+    const { link } = this;
+    const { track, step, edit, steps } = this.scene;
+    if (this.isWaiting) return;
+    const { chunk } = this.catalog;
+    if (edit !== null) {
+      for (const near of [edit + chunk / 2, edit - chunk / 4]) {
+        link.peek("chunk", track, step, Math.floor(clamp(near, 0, steps[step].edits - 1) / chunk));
+      }
+    }
+    const distinct = steps.filter((each) => !each.repeats);
+    const ahead = distinct.filter(({ index }) => index > step).slice(0, STEPS_FETCHED_AHEAD);
+    const behind = distinct.filter(({ index }) => index < step).slice(-3);
+    const { finished } = this.outline(track);
+    for (const { index } of [...ahead.slice(0, 2), ...behind]) link.peek("frame", track, index);
+    if (!finished && ahead.length < 2) link.peek("outline", track, steps.length);
+    link.peek("glossary");
+    for (const { index } of ahead) link.peek("frame", track, index);
+    if (!finished) link.peek("outline", track, steps.length);
+    distinct.find(({ index }) => !link.peek("changes", track, index));
+  }
+}
+
+function editFrames({ frame, patches }, position) {
+  const base = frame.patched(patches.slice(0, position));
+  return [base.patched([patches[position]]), base];
+}
+
+function makeScene(track, step, edit, frame, base, fn, edits, difference) {
+  const current = edits ? readEdit(edits[edit]) : null;
+  return { track, step, edit, frame, base, fn, edits, current, ...difference };
+}
+
+export function readEdit([kind, text, reason, action, fn, touches]) {
+  return { kind, text, reason, action, fn, touches };
+}

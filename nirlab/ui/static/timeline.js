@@ -1,0 +1,98 @@
+// The pipeline from left to right: the shader's size, and what became of each analysis.
+import { classes, h, plural, put, remember, scrollWithin, svg } from "./dom.js";
+import { isSkipping, matters } from "./moves.js";
+import { validityOf } from "./validity.js";
+
+const STATES = {
+  computed: ["●", "computed"],
+  preserved: ["─", "preserved"],
+  invalidated: ["✕", "invalidated"],
+  invalid: ["·", "not valid"],
+  wrong: ["!", "wrongly preserved"],
+};
+const MOST_COLUMNS = 240; // In a longer trace, those round the current step are shown.
+
+export function timelineView(store) {
+  const names = h("div.nl-analyses");
+  const grid = h("div.nl-columns");
+  const legend = h("div.nl-legend");
+  const el = h("div.nl-view.nl-timeline", {}, h("div.nl-track", {}, names, grid), legend);
+  const sizeOf = (step) => store.changes(step.shown)?.size;
+
+  function drawCell(step, name, cell) {
+    if (!cell) return h("div.nl-cell");
+    const wasComputed = cell.state === "invalidated" && cell.turns.some(([, isValid]) => isValid);
+    const [sign, words] = STATES[cell.state];
+    const cause = cell.state === "invalidated" ? ` by ${cell.turns.at(-1)[2]}` : "";
+    const help = `${step.index} ${step.name}\n${name}: ${wasComputed ? "computed, then " : ""}${words}${cause}`;
+    const onclick = (event) => {
+      event.stopPropagation();
+      store.go({ step: step.index, edit: cell.edit >= 0 ? cell.edit : null });
+    };
+    const attributes = { "data-state": cell.state, "data-analysis": name, "data-help": help, onclick };
+    return h("div.nl-cell", { ...attributes, class: wasComputed && "was-computed" }, wasComputed && h("b", {}, "●"), sign);
+  }
+
+  function drawSize(step, most) {
+    const size = sizeOf(step);
+    if (!size) return h("div.nl-size");
+    const [instrs, blocks] = size.map((count, i) => 100 - (92 * count) / most[i]);
+    const help = `${step.index} ${step.name}\n${plural(size[0], "instruction")}, ${plural(size[1], "block")}`;
+    const bar = svg("rect", { x: 1, y: instrs, width: 8, height: 100 - instrs });
+    const line = svg("path", { d: `M0 ${blocks}h10` });
+    return h("div.nl-size", { "data-help": help }, svg("svg", { viewBox: "0 0 10 100", preserveAspectRatio: "none" }, bar, line));
+  }
+
+  const drawGrid = remember((steps, fn, skips, page, analyses) => {
+    const start = Math.max(0, ((page - 0.5) * MOST_COLUMNS) / 2);
+    const shown = steps.filter((step) => !skips || matters(step)).slice(start, start + MOST_COLUMNS);
+    const most = [0, 1].map((i) => shown.reduce((top, step) => Math.max(top, sizeOf(step)?.[i] ?? 0), 1));
+    const column = (step) =>
+      h(
+        "div.nl-column",
+        { "data-step": step.index, class: !matters(step) && "is-idle", onclick: () => store.go({ step: step.index }) },
+        drawSize(step, most),
+        analyses.map((name) => drawCell(step, name, step.metadata?.[fn]?.[name])),
+      );
+    put(grid, shown.map(column));
+    return {};
+  });
+
+  const mark = remember((_, step) => {
+    grid.querySelector("[aria-current]")?.removeAttribute("aria-current");
+    const current = grid.querySelector(`[data-step="${step}"]`);
+    current?.setAttribute("aria-current", "step");
+    scrollWithin(grid, current, 0);
+  });
+
+  const drawNames = remember((scene, analyses, size) => {
+    const counts = size ? [plural(size[0], "instr"), plural(size[1], "block")] : [];
+    const rows = analyses.map((name) => {
+      const state = validityOf(scene, name);
+      const kind = !state ? "unknown" : state.isWrong ? "wrong" : state.isValid ? "valid" : "invalid";
+      const sign = { unknown: "?", wrong: "!", valid: "●", invalid: "○" }[kind];
+      return h("div.nl-analysis", { "data-word": name, "data-state": kind }, h("i", { "aria-label": kind }, sign), name);
+    });
+    put(names, h("div.nl-size", {}, counts.map((text, i) => h("div", { class: classes(i ? "nl-of-blocks" : "nl-of-instrs") }, text))), rows);
+    const keys = Object.entries(STATES).map(([state, [sign, words]]) => h("span", {}, h("span.nl-cell", { "data-state": state }, sign), words));
+    put(legend, analyses.length ? keys : scene.steps.at(-1).inferred && "A log does not record which metadata was valid.");
+  });
+
+  const analysesOf = remember((steps) => {
+    const known = steps.map((step) => Object.values(step.metadata ?? {})[0]).find(Boolean);
+    return Object.keys(known ?? {});
+  });
+
+  function update() {
+    const { scene } = store;
+    const { steps, step, fn } = scene;
+    const skips = isSkipping(store);
+    const analyses = analysesOf(steps);
+    const place = skips ? steps.slice(0, step).filter(matters).length : step;
+    const page = Math.floor(place / (MOST_COLUMNS / 2));
+    mark(drawGrid(steps, fn?.id, skips, page, analyses, store.link.changesKnown), step);
+    drawNames(scene, analyses, scene.edit === null ? sizeOf(steps[step]) : undefined);
+  }
+
+  return { el, update };
+}

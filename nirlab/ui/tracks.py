@@ -1,0 +1,83 @@
+"""A track: one trace in the explorer's picker, whose passes may still have to run."""
+
+from __future__ import annotations
+
+import copy
+import traceback
+from collections.abc import Iterator
+from pathlib import Path
+from time import monotonic
+
+import nirlab
+from nirlab.errors import NirlabError
+from nirlab.passes import Passes
+from nirlab.passes.pipelines import _flatten as flatten
+from nirlab.passes.pipelines import plan
+from nirlab.progress import Progress
+from nirlab.tracing.runner import Runner
+from nirlab.tracing.steps import Step, Trace
+
+_OWN_FOLDER = str(Path(nirlab.__file__).parent)
+
+
+class Track:
+    def __init__(self, trace: Trace, title: str = "", group: str = "") -> None:
+        self.trace = trace
+        self.title = title
+        self.group = group  # the picker's heading
+        self.rival: Track | None = None  # another pipeline on the same shader
+        self.help: dict[str, str] = {}  # for the user's own passes
+        self.traceback = ""  # of the pass that raised
+        self._pending: Iterator[Step] | None = None
+
+    @classmethod
+    def running(cls, start: list[Step], passes: Passes, title: str = "", group: str = "") -> Track:
+        """Goes on from `start`. nirlab's passes wait until they are asked for.
+
+        The user's run now, in the cell: there they can print, and be interrupted.
+        """
+        planned = plan(passes)
+        # The runner marks the last step if the shader is not valid.
+        runner = Runner([*start[:-1], copy.copy(start[-1])])
+        track = cls(runner.trace, title, group)
+        track._pending = runner.run(planned) if planned else None
+        module = "nirlab.passes."
+        own = [p for p in flatten(planned) if not (p.body.__module__ or "").startswith(module)]
+        track.help = {found.name: found.summary for found in own}
+        if own:
+            track.finish()
+        return track
+
+    @property
+    def is_finished(self) -> bool:
+        return self._pending is None
+
+    def advance(self, seconds: float) -> None:
+        """Run at least one more pass, and go on for about this long."""
+        deadline = monotonic() + seconds
+        while self._run_one() and monotonic() < deadline:
+            pass
+
+    def finish(self, until: int | None = None) -> None:
+        """Run the rest of the passes, or as many as make `until` a step."""
+        with Progress("Running passes", unit=" passes") as progress:
+            while (until is None or len(self.trace) <= until) and self._run_one():
+                progress.advance()
+
+    def _run_one(self) -> bool:
+        try:
+            if self._pending is None or next(self._pending, None) is None:
+                self._pending = None
+        except (Exception, KeyboardInterrupt) as error:  # The last step tells of it.
+            self._pending = None
+            self.traceback = users_traceback(error)
+        return self._pending is not None
+
+
+def users_traceback(error: BaseException) -> str:
+    """The traceback from the user's first frame on; a fault of nirlab's own is given whole."""
+    frames = traceback.extract_tb(error.__traceback__)
+    users = [frame for frame in frames if not frame.filename.startswith(_OWN_FOLDER)]
+    if not users and isinstance(error, (NirlabError, KeyboardInterrupt)):
+        return ""
+    return "".join(traceback.format_list(users or frames)).rstrip()
