@@ -18,7 +18,7 @@ from nirlab.ir.records import Source
 MAX_COMPILE_SECONDS = 120
 
 _COMMON = ("-g", "--auto-map-bindings", "--auto-map-locations")
-_VULKAN, _OPENGL = ("--target-env", "vulkan1.1"), ("--target-env", "opengl")
+_VULKAN, _OPENGL = ("--target-env", "vulkan1.2"), ("--target-env", "opengl")
 _ERROR = re.compile(r"^ERROR: (?:(.*?):(\d+): )?(?:'' : +)?(.*?)\s*$", re.MULTILINE)
 _SUMMARY = re.compile(r"compilation terminated|\d+ compilation errors")
 _ERRORS_SHOWN = 10
@@ -115,7 +115,8 @@ def _complaints(log: str) -> list[_Complaint]:
             is_own = file in ("", "0", "stdin")
             place = "" if is_own else f"{file}, line {line}: "
             found.append(_Complaint(int(line or 0) if is_own else 0, place + message))
-    return found
+    # Linking goes ahead after an error, and then only complains of what the error hid.
+    return [complaint for complaint in found if not complaint.message.startswith("Link")] or found
 
 
 def _report(source: Source, stage: str, complaints: list[_Complaint]) -> str:

@@ -47,7 +47,7 @@ def test_the_source_gives_the_code_of_its_module(path):
 def test_declarations_are_those_of_mesa(path):
     def declarations(shader):
         variables = {
-            (re.sub(r"#\d+", "", var.name), var.mode, var.type, var.location)
+            (re.sub(r"#\d+", "", var.name), var.mode, var.type, var.location, var.qualifiers)
             for var in shader.variables
         }
         return variables, {impl.name: impl.params for impl in shader.impls}

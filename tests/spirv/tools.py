@@ -40,3 +40,40 @@ def assembled(text):
 def assert_sound(shader):
     nirlab.validate(shader)
     assert str(nirlab.parse(str(shader))) == str(shader)
+
+
+def compute_module(body="", declarations="", header=""):
+    """Assembly for 32 invocations, where %id is the invocation and %slot its word of binding 0."""
+    return f"""OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main" %index
+        OpExecutionMode %main LocalSize 32 1 1
+        {header}
+        OpDecorate %index BuiltIn LocalInvocationIndex
+        OpDecorate %words ArrayStride 4
+        OpDecorate %block Block
+        OpMemberDecorate %block 0 Offset 0
+        OpDecorate %buffer Binding 0
+        %void = OpTypeVoid
+        %procedure = OpTypeFunction %void
+        %bool = OpTypeBool
+        %uint = OpTypeInt 32 0
+        %true = OpConstantTrue %bool
+        %u0 = OpConstant %uint 0
+        %u1 = OpConstant %uint 1
+        %u7 = OpConstant %uint 7
+        %words = OpTypeRuntimeArray %uint
+        %block = OpTypeStruct %words
+        %to_block = OpTypePointer StorageBuffer %block
+        %to_word = OpTypePointer StorageBuffer %uint
+        %to_input = OpTypePointer Input %uint
+        %buffer = OpVariable %to_block StorageBuffer
+        %index = OpVariable %to_input Input
+        {declarations}
+        %main = OpFunction %void None %procedure
+        %start = OpLabel
+        %id = OpLoad %uint %index
+        %slot = OpAccessChain %to_word %buffer %u0 %id
+        {body}
+        OpReturn
+        OpFunctionEnd"""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from nirlab.formats.spirv.binary import Inst, UnsupportedError
+from nirlab.formats.spirv.binary import DamagedError, Inst, UnsupportedError
 from nirlab.formats.spirv.composites import channels
 from nirlab.formats.spirv.context import Context, Data, handles
 from nirlab.formats.spirv.memory import address
@@ -127,8 +127,10 @@ def _convert(context: Context, inst: Inst) -> Data:
 @handles("Bitcast")
 def _bitcast(context: Context, inst: Inst) -> Data:
     (source,) = inst.operands
-    value = address(context, context.data(source))
-    return bitcast(context.b, value, context.types[inst.type].bit_size)
+    value, type = address(context, context.data(source)), context.types[inst.type]
+    if value.bit_size * value.num_components != type.bit_size * type.length:
+        raise DamagedError("a bitcast changes the number of bits")
+    return bitcast(context.b, value, type.bit_size)
 
 
 def bitcast(b: Builder, value: Value, bit_size: int) -> Value:

@@ -8,10 +8,12 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from nirlab.errors import NirlabError
+from nirlab.errors import LimitError, NirlabError
+from nirlab.limits import MAX_INSTRUCTIONS
 
 _MAGIC = 0x07230203
 _HEADER_WORDS = 5
+_LARGEST_MODULE = 64 * MAX_INSTRUCTIONS  # in bytes: room for each with its debug information
 _NEWEST_MINOR_VERSION = 6
 
 
@@ -65,6 +67,8 @@ def read_string(words: Sequence[int]) -> tuple[str, Sequence[int]]:
 
 
 def read_words(data: bytes) -> tuple[int, ...]:
+    if len(data) > _LARGEST_MODULE:
+        raise LimitError(f"the module is larger than the limit of {_LARGEST_MODULE // 10**6} MB")
     order = "<" if data[:4] == _MAGIC.to_bytes(4, "little") else ">"
     words = struct.unpack_from(f"{order}{len(data) // 4}I", data)
     if words[:1] != (_MAGIC,):

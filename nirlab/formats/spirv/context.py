@@ -78,10 +78,7 @@ class Context:
         self.module.current = inst
         if self.has_source and inst.line != self.b.notes.line:
             self.b.notes = Notes(line=inst.line)
-        if self.shader.journal.next_id > MAX_INSTRUCTIONS:
-            raise LimitError(
-                f"the shader grows past the limit of {MAX_INSTRUCTIONS:,} instructions"
-            )
+        check_size(self.shader.journal.next_id)
 
     def translate(self, inst: Inst) -> None:
         self.begin(inst)
@@ -110,6 +107,7 @@ class Context:
         return self.types[self.module.definitions[id].type]
 
     def data(self, id: int) -> Data:
+        check_size(self.shader.journal.next_id)
         if (found := self.results.get(id) or self.globals.get(id)) is not None:
             return found
         if id in self.constants:
@@ -149,6 +147,13 @@ class Context:
         if value.bit_size == bit_size:
             return value
         return self.b.alu(f"{kind}2{kind}{bit_size}", value)
+
+
+def check_size(instructions: int) -> None:
+    if instructions > MAX_INSTRUCTIONS:
+        raise LimitError(
+            f"the shader needs more than the limit of {MAX_INSTRUCTIONS:,} instructions"
+        )
 
 
 def part_of(constant: Constant | None, position: int) -> Constant | None:

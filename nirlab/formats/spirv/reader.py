@@ -14,7 +14,7 @@ from nirlab.errors import EditError, LimitError, NirlabError
 from nirlab.formats.spirv import calls, cooperation, matrices, memory, standard  # noqa: F401
 from nirlab.formats.spirv.binary import DamagedError, Inst, UnsupportedError
 from nirlab.formats.spirv.constants import define_constant
-from nirlab.formats.spirv.context import Context
+from nirlab.formats.spirv.context import Context, check_size
 from nirlab.formats.spirv.entry import STAGES, choose_entry_point, read_modes
 from nirlab.formats.spirv.module import EntryPoint, Module, Routine
 from nirlab.formats.spirv.names import Namespace, signature
@@ -67,6 +67,7 @@ def _translate(module: Module, entry: EntryPoint, source: Source | None) -> Shad
     variables = _define_globals(context, entry, routines)
     info = read_modes(context, entry)
     context.has_source = source is not None
+    check_size(sum(_vectors_moved(context, routine) for routine in routines.values()))
 
     names = Namespace("#")
     for id, routine in routines.items():
@@ -135,6 +136,15 @@ def _define_globals(
         module.current = inst
         declare_global(context, inst)
     return variables
+
+
+def _vectors_moved(context: Context, routine: Routine) -> int:
+    """A few instructions on large arrays can come to very many. Tell so before building them."""
+    moved = [param.id for param in routine.params]
+    for block in routine.blocks.values():
+        moved += [inst.id for inst in block.phis + block.body if inst.op in ("Load", "Phi")]
+        moved += [inst.operands[1] for inst in block.body if inst.op == "Store"]
+    return sum(context.type_of(id).size for id in moved)
 
 
 def _initialize(context: Context, variables: list[Inst]) -> None:

@@ -116,7 +116,9 @@ def declare_global(context: Context, inst: Inst) -> None:
 
     access = access_of(decorations) if mode in ("image", "ssbo") else ()
     interpolation = next((v for k, v in _INTERPOLATION.items() if k in decorations), "NONE")
-    qualifiers = [f"INTERP_MODE_{interpolation}", *(access or ["none"])]
+    promises = {**decorations, "Restrict": ()} if "Aliased" not in decorations else decorations
+    stated = access_of(promises) if mode == "ssbo" or type.innermost.image else ()
+    qualifiers = [f"INTERP_MODE_{interpolation}", *(stated or ["none"])]
     if (image := type.innermost.image) and image_format(image.format):
         qualifiers.append(image_format(image.format))
     var = context.shader.new_variable(
