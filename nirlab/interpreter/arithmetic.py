@@ -79,7 +79,7 @@ def _inherited(signature: Opcode, sources: Sequence[Value], width: int) -> Array
         return None if column is None else column.repeat(width, axis=1)
     doubt = None
     for source in sources:
-        if source.doubt is not None:
+        if source.doubt is not None and source.doubt is not doubt:
             doubt = source.doubt if doubt is None else doubt | source.doubt
     if doubt is not None and op in ("iand", "ior", "imul"):
         # Whatever the other source is, x & 0 and x * 0 are 0, and x | ~0 is ~0.

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 
 from nirlab.interpreter.state import State
 from nirlab.interpreter.values import INEXACT, UNDEFINED, Value, as_floats
 from nirlab.ir import Instr
-from nirlab.ir.opcodes import Opcode
+from nirlab.ir.bits import as_float
+from nirlab.ir.opcodes import Opcode, opcode
 from nirlab.ir.semantics import Array
 
 Leeway = Callable[[Value, Sequence[Array]], Value]
@@ -34,23 +37,26 @@ def float_leeway(instr: Instr, signature: Opcode, state: State) -> Leeway | None
     floats = [i for i, type in enumerate(signature.inputs) if type.base == "float"]
     if not gives_float and not floats:
         return None
-    op, flags, is_strict = instr.op, set(instr.attrs), state.rules.leeway == "strict"
-    if is_strict and "exact" in flags:
-        flags |= {"nan", "inf", "sz"}
+    op, is_strict = instr.op, state.rules.leeway == "strict"
+    flags = _promises(instr, is_strict)
+    unchecked = [i for i in floats if not _is_checked(instr.srcs[i].value, flags, is_strict)]
     # Drivers split even an exact ffma.
     is_pinned = _CORRECTLY_ROUNDED.fullmatch(op) or (is_strict and op == "ffma")
     rounds = gives_float and not (_NEVER_ROUNDS.fullmatch(op) or ("exact" in flags and is_pinned))
     is_loose = rounds or (gives_float and "sz" not in flags and op[0] not in "biu")
     packs = op.startswith("pack_")
-    inexact = np.full((1, instr.num_components), INEXACT) if is_loose or packs else None
+    inexact = _inexact(instr.num_components) if is_loose or packs else None
 
     def apply(result: Value, sources: Sequence[Array]) -> Value:
-        if inexact is not None:
-            result = Value(result.bits, inexact if result.doubt is None else result.doubt | inexact)
-        involved = [as_floats(sources[i]) for i in floats]
-        for numbers in [*involved, as_floats(result.bits)] if gives_float else involved:
-            if not np.isfinite(numbers).all():
+        if inexact is not None and result.doubt is not inexact:
+            result.doubt = inexact if result.doubt is None else result.doubt | inexact
+        for bits in [sources[i] for i in unchecked] + [result.bits] * gives_float:
+            numbers = as_floats(bits)
+            if not math.isfinite(np.add.reduce(numbers, None)):
                 result = _not_finite(result, numbers, flags, gives_float, signature)
+        if not state.jitter and op != "fpow":
+            return result
+        involved = [as_floats(sources[i]) for i in floats]
         if op == "fpow":
             base, power = involved
             result = result.doubted(((base < 0) | ((base == 0) & (power <= 0))) * UNDEFINED)
@@ -68,6 +74,29 @@ def float_leeway(instr: Instr, signature: Opcode, state: State) -> Leeway | None
         return result
 
     return apply
+
+
+def _promises(instr: Instr, is_strict: bool) -> set[str]:
+    flags = set(instr.attrs)
+    return flags | {"nan", "inf", "sz"} if is_strict and "exact" in flags else flags
+
+
+def _is_checked(source: Instr, flags: set[str], is_strict: bool) -> bool:
+    """Whether any NaN or infinity that `flags` do not allow is marked undefined already."""
+    if source.kind == "const":
+        return source.bit_size >= 16 and all(
+            math.isfinite(as_float(bits, source.bit_size)) for bits in source.attrs
+        )
+    signature = opcode(source.op) if source.kind == "alu" else None
+    if signature is None or signature.output.base != "float":
+        return False
+    return _promises(source, is_strict) & {"nan", "inf"} <= flags
+
+
+@cache
+def _inexact(width: int) -> Array:
+    """Shared, so that the usual case is known by identity and costs no array operation."""
+    return np.full((1, width), INEXACT)
 
 
 def _not_finite(

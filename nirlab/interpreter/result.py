@@ -49,6 +49,7 @@ class Run:
         self.images: dict[Any, Array] = {}
         self.outputs: dict[str, Array] = {}
         self.undefined: dict[Any, Any] = {}  # masks, with the keys of `buffers` and `outputs`
+        self.written: list[Any] = []  # the keys of the buffers that were stored to
         self._collect_buffers()
         self._collect_outputs()
         assumptions = [given.assumption for given in state.storage.given.values()]
@@ -136,6 +137,8 @@ class Run:
             name = buffer_name(key)
             self.buffers[key] = data = storage.given[name].data
             masks = [(storage.views[n][1], mask) for n, mask in doubts.get(name, {}).items()]
+            if any(storage.memories[member].stored.any() for member in doubts.get(name, ())):
+                self.written.append(key)
             if isinstance(data, dict):
                 self.undefined[key] = {member: _mask(part, masks) for member, part in data.items()}
             else:
@@ -155,6 +158,7 @@ class Run:
         bits = memory.data[0, :end].view(f"u{size}")
         content = typed(bits, memory.label.base or "uint")
         key = int(number) if number.isdecimal() else name
+        self.written.append(key)
         self.buffers[key] = np.ma.array(content, mask=memory.stored[0, :end:size] == 0)
         self.undefined[key] = memory.doubt[0, :end:size] != 0
 

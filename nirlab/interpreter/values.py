@@ -15,6 +15,9 @@ UNDEFINED = np.uint8(1)  # may be anything
 INEXACT = np.uint8(2)  # comes from floats that a compiler may round differently
 
 
+_FLOATS = {size: np.dtype(f"f{size}") for size in (2, 4, 8)}
+
+
 class RunError(NirlabError):
     """A shader cannot be run: an input is missing, or it does something that is not modelled."""
 
@@ -131,7 +134,7 @@ def from_bytes(data: Array, bit_size: int) -> Array:
 
 
 def as_floats(bits: Array) -> Array:
-    return bits.view(f"f{bits.itemsize}")
+    return bits.view(_FLOATS[bits.itemsize])
 
 
 def as_signed(bits: Array) -> Array:

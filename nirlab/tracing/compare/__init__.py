@@ -15,6 +15,7 @@ from nirlab.interpreter.machine import execute
 from nirlab.interpreter.state import Rules, State
 from nirlab.ir import Shader
 from nirlab.ir.semantics import Array
+from nirlab.ir.snapshot import without_collection
 from nirlab.tracing.compare import cells
 from nirlab.tracing.compare.evidence import Difference
 from nirlab.tracing.compare.interface import changed_interface
@@ -91,7 +92,8 @@ class Comparer:
 
     def _run(self, shader: Shader, rules: Rules, skipped: Array | None) -> State:
         state = State(shader, self.inputs, Lanes(shader, self._dispatches(shader)), rules)
-        execute(state, skipped)
+        with without_collection():
+            execute(state, skipped)
         cells.add_fates(state)
         return state
 
@@ -139,9 +141,13 @@ class Comparer:
 def _not_worth_the_wait(state: State) -> Array:
     """The slowest lanes decide how long a run takes. Those that reach no block of their own go."""
     steps = np.where(state.unfinished | state.skipped, _NEVER, state.steps)
-    needed = [np.sort(steps)[len(steps) // 2], *(steps[v].min() for v in state.visitors.values())]
-    is_slow = steps > max([_QUICK_STEPS, *(count for count in needed if count < _NEVER)])
-    return np.asarray(steps == _NEVER if state.cooperates else is_slow)
+    if state.cooperates:
+        return np.asarray(steps == _NEVER)
+    is_kept = steps <= max(_QUICK_STEPS, np.sort(steps)[len(steps) // 2])
+    for visitors in state.visitors.values():
+        if not (visitors & is_kept).any():
+            is_kept[np.where(visitors, steps, _NEVER + 1).argmin()] = True
+    return np.asarray(~is_kept | (steps == _NEVER))
 
 
 def _geometry(shader: Shader) -> object:

@@ -157,7 +157,7 @@ def _simplest(differing: list[Cells], before: State) -> Cells:
     for position, cells in enumerate(fates or differing):
         is_large = before.lanes.dispatch[cells.lanes] % 8 >= 5
         effort = before.steps[cells.lanes] * np.where(is_large, 16, 1)
-        best.append((int(effort.min()), position, cells.only(effort.argmin(keepdims=True))))
+        best.append((int(effort.min()), position, cells.only(np.array([effort.argmin()]))))
     return min(best)[2]
 
 
