@@ -15,6 +15,7 @@ _HOMES = {
     "ir.serialize": "serialize deserialize",
     "analysis": "require validate",
     "passes": "Repeat get_pass shader_pass function_pass instr_pass",
+    "passes.rewriting": "rules_pass",
     "formats.text": "parse",
     "formats.loading": "load",
     "tracing.runner": "trace",
@@ -22,11 +23,13 @@ _HOMES = {
     "tracing.storage": "load_trace",
     "examples": "example",
     "interpreter": "run",
-    "formats.python": "shader",
-    "tracing.logs": "open_log",
+    "formats.python": "shader array vector uint int8 int16 int64 uint8 uint16 uint64 float16 "
+    "float64 vec2 vec3 vec4 ivec2 ivec3 ivec4 uvec2 uvec3 uvec4 bvec2 bvec3 bvec4",
+    "tracing.logs": "open_log read_log trace_dumps",
     "tracing.blame": "blame",
     "checking": "check reduce random_shader",
     "ui": "explore export show",
+    "course": "explore_graph",
 }
 _MODULES = {name: module for module, names in _HOMES.items() for name in names.split()}
 __all__ = sorted(_MODULES)

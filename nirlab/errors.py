@@ -60,6 +60,10 @@ class EditError(NirlabError):
     """An edit that cannot be made."""
 
 
+class StaleReferenceError(EditError):
+    """A node or a shader was used after `Shader.replace` left it behind."""
+
+
 class MetadataError(NirlabError):
     """Metadata was read while it was invalid, or a pass misreported what it preserves."""
 

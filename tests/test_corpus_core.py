@@ -59,8 +59,11 @@ def test_replay_reaches_each_snapshot(path):
             assert replay.shader.snapshot()[:3] == step.snapshot[:3]
 
 
-# These are rounded more than once, or come from the C library: 4 units in the last place.
-APPROXIMATE = re.compile(r"f(sin|cos|pow|exp2|log2|rsq|lrp|dot\d|mod|rem)")
+# These come from the C library, or round more than once, and Mesa works some out in 32 bits even
+# for doubles. They may be off by 4 units in the last place of a float of at most 32 bits: the
+# last place of the result or, where terms can cancel, of the largest source.
+TRANSCENDENTAL = re.compile(r"f(sin|cos|pow|exp2|log2|rsq)")
+COMPOUND = re.compile(r"f(lrp|dot\d|mod|rem)")
 
 
 @needs_corpus
@@ -82,9 +85,17 @@ def test_opcodes_agree_with_mesas_constant_folder():
             if opcode(op).output.base == "float":
                 a, b = (array.view(f"f{array.itemsize}") for array in (ours, theirs))
                 same |= np.isnan(a) & np.isnan(b)
-                if APPROXIMATE.fullmatch(op):
-                    same |= np.abs(a - b) <= 4 * np.spacing(np.abs(b))
+                scale = np.abs(b)
+                if COMPOUND.fullmatch(op):
+                    scale = max(scale, *[np.abs(src.view(b.dtype)).max() for src in sources])
+                if TRANSCENDENTAL.fullmatch(op) or COMPOUND.fullmatch(op):
+                    narrow = np.asarray(scale, f"f{min(b.itemsize, 4)}")
+                    same |= (np.abs(a - b) <= 4 * np.spacing(narrow)) | (
+                        a.astype(narrow.dtype) == b
+                    )
         # Calling a defined result undefined would let a wrong pass go unnoticed.
         if not row["undefined"] and (not same.all() or (undefined is not None and undefined.any())):
             wrong[op].append((row["inputs"], output, ours))
-    assert not {op: (len(cases), cases[0]) for op, cases in wrong.items()}
+    assert not wrong, "\n".join(
+        f"{op}, {len(cases)} times: {cases[0]}" for op, cases in wrong.items()
+    )

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from nirlab.analysis.dominance import compute_dominance
 from nirlab.analysis.liveness import compute_liveness
+from nirlab.analysis.loops import LoopOptions, analyze_loops
 from nirlab.errors import MetadataError
 from nirlab.ir import Block, Function, Instr, Metadata
 
 
 class Analysis(NamedTuple):
-    compute: Callable[[Function], Any]  # gives a result that compares with ==
+    compute: Callable[..., Any]  # gives a result that compares with ==
     help: str
 
 
@@ -29,30 +30,53 @@ ANALYSES = {
     Metadata.INSTR_INDEX: Analysis(_index_instrs, "Each instruction's place in source order."),
     Metadata.DOMINANCE: Analysis(compute_dominance, "The dominator tree and the frontiers."),
     Metadata.LIVE_DEFS: Analysis(compute_liveness, "The values live into and out of each block."),
+    Metadata.LOOP_ANALYSIS: Analysis(
+        analyze_loops, "Each loop's terminators, induction variables and trip count."
+    ),
 }
 
 
-def require(impl: Function, flags: Metadata) -> None:
-    """Make the metadata in `flags` valid. What is marked valid already is trusted."""
+def require(
+    impl: Function,
+    flags: Metadata,
+    indirect_mask: str | Iterable[str] = (),
+    force_unroll_sampler_indirect: bool = False,
+) -> None:
+    """Make the metadata in `flags` valid. What is marked valid already is trusted.
+
+    The last two arguments are the loop analysis's (see `LoopOptions`). It is computed again if
+    they differ from last time.
+    """
     if not isinstance(impl, Function) or not isinstance(flags, Metadata):
         raise MetadataError(
             "require takes a function, such as shader.entrypoint, and Metadata flags"
         )
     if flags & Metadata.DOMINANCE:
         flags |= Metadata.BLOCK_INDEX  # As in NIR, whose dominance is built on block indices.
-    for flag, analysis in ANALYSES.items():
+    modes = [indirect_mask] if isinstance(indirect_mask, str) else indirect_mask
+    options = LoopOptions(frozenset(modes), force_unroll_sampler_indirect)
+    loops = impl._results.get(Metadata.LOOP_ANALYSIS)
+    if loops is not None and flags & Metadata.LOOP_ANALYSIS and loops.options != options:
+        impl.invalidate(Metadata.LOOP_ANALYSIS, "requiring it with other options")
+    for flag in ANALYSES:
         if int(flag) & int(flags) and flag not in impl._results:
-            result = analysis.compute(impl)
+            result = _compute(impl, flag, options)
             impl.journal.emit("require", impl.id, impl.id, (flag,), 0)
             impl._results[flag] = result
+
+
+def _compute(impl: Function, flag: Metadata, options: LoopOptions | None) -> Any:
+    arguments = [options] if flag == Metadata.LOOP_ANALYSIS and options else []
+    return ANALYSES[flag].compute(impl, *arguments)
 
 
 def stale_metadata(impl: Function) -> Metadata:
     """The metadata that is marked valid but differs from a fresh computation."""
     stale = Metadata.NONE
-    for flag, analysis in ANALYSES.items():
-        if flag in impl._results and not _agrees(flag, impl._results[flag], analysis.compute(impl)):
-            stale |= flag
+    for flag, kept in impl._results.items():
+        if flag in ANALYSES:
+            fresh = _compute(impl, flag, getattr(kept, "options", None))
+            stale |= Metadata.NONE if _agrees(flag, kept, fresh) else flag
     return stale
 
 

@@ -140,11 +140,14 @@ def reinsert(region: Region, cursor: Cursor) -> Cursor:
     first, last = body.first, body.last
     if first.impl is not head.impl:
         head.impl.refuse_foreign(first)
-    if body.is_empty:
-        surgery.delete(body)
-        return cursor
     if isinstance(cursor.following, Phi):
         cursor = Cursor.after_phis(head)
+    if body.is_empty or (first is last and not last.jump and cursor.following):
+        # Splitting a long block for each straight piece of code would take quadratic time.
+        for instr in first.instrs:
+            instr.move(cursor)
+        surgery.delete(body)
+        return cursor
     if last.jump and cursor.following:
         raise EditError(f"`{cursor.following!r}` would follow the region's `{last.jump.op}`")
     if head.jump and not cursor.following and first.first:

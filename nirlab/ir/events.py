@@ -33,7 +33,7 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from nirlab.errors import EditError
+from nirlab.errors import StaleReferenceError
 
 SHADER = 0  # Stands for the function, or the subject, in an event about the whole shader.
 
@@ -91,7 +91,7 @@ class ClosedJournal(Journal):
     def emit(
         self, kind: str, function: int, subject: int, args: tuple[Any, ...] = (), change: int = 1
     ) -> None:
-        raise EditError(
+        raise StaleReferenceError(
             "this is a stale reference: the node belonged to the shader before the shader was "
             "replaced (by a clone, say). Look the node up again, and keep none between passes"
         )

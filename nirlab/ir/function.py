@@ -85,6 +85,11 @@ class Function(ReadOnly):
     def loops(self) -> list[Loop]:
         return [block.next for block in self.blocks if isinstance(block.next, Loop)]
 
+    @property
+    def inside_out(self) -> list[If | Loop]:
+        """The ifs and loops in the order that they end: each after those inside it."""
+        return [block.prev for block in self.blocks if isinstance(block.prev, (If, Loop))]
+
     def block_labels(self) -> dict[int, str]:
         """What the text calls each block, by id. It neither needs nor touches metadata."""
         blocks = (*self.blocks, self.end_block)

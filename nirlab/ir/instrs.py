@@ -184,7 +184,7 @@ class Call(_Fixed):
 
 
 class ParallelCopy(Instr):
-    """`parallel_copy`: adjacent ones all read their sources before any of them writes."""
+    """`parallel_copy`: a copy that, in registers, happens at the same time as its neighbours."""
 
     __slots__ = ()
     kind = "parallel_copy"

@@ -105,8 +105,8 @@ def _print_body(impl: Function, lines: list[str]) -> None:
             depth += node != "end"
         else:
             assert isinstance(node, (If, Loop))
-            opening = f"if {_src(node.condition)} {{" if isinstance(node, If) else "loop {"
-            lines.append(indent + _noted(opening, node.notes))
+            opening = f"if {_src(node.condition)}" if isinstance(node, If) else "loop"
+            lines.append(f"{indent}{_noted(opening, node.notes)} {{")
             depth += 1
     lines.append(f"{_INDENT}block {labels[impl.end_block.id]}:")
 
@@ -227,7 +227,7 @@ def _intrinsic(instr: Intrinsic, _: Labels) -> str:
 
 def _deref(instr: Deref, _: Labels) -> str:
     attrs = instr.attrs
-    start = f"{instr.op} {{}} ({attrs.mode} {attrs.type.name})"
+    start = f"{instr.op.removesuffix('_wildcard')} {{}} ({attrs.mode} {attrs.type.name})"
     if attrs.var is not None:
         return start.replace("{}", f"&{attrs.var.name}", 1)
     base = instr.srcs[0].value.label if instr.srcs else "%?"

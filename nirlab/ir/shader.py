@@ -6,7 +6,7 @@ import re
 from typing import Any, NoReturn
 
 import nirlab
-from nirlab.errors import EditError, NirlabError
+from nirlab.errors import EditError, NirlabError, StaleReferenceError
 from nirlab.ir.events import SHADER, ClosedJournal, Journal
 from nirlab.ir.function import Function
 from nirlab.ir.metadata import Metadata
@@ -54,7 +54,9 @@ class Shader(ReadOnly):
 
     def __getattr__(self, name: str) -> NoReturn:
         if name in (*_CONTENTS, "journal"):
-            raise EditError("this shader was given to replace(), which took everything in it")
+            raise StaleReferenceError(
+                "this shader was given to replace(), which took everything in it"
+            )
         raise AttributeError(f"a shader has no attribute {name!r}", name=name, obj=self)
 
     @property

@@ -17,6 +17,7 @@ from nirlab.ir.records import BlockRecord, Mark, Notes
 from nirlab.ir.values import Instr, Src, Value
 
 if TYPE_CHECKING:
+    from nirlab.analysis.loops import LoopInfo
     from nirlab.ir.function import Function
 
 
@@ -334,6 +335,11 @@ class Loop(Construct):
     @property
     def header(self) -> Block:
         return self.body.first
+
+    @property
+    def info(self) -> LoopInfo:
+        """Terminators, induction variables and trip count. Needs `Metadata.LOOP_ANALYSIS`."""
+        return cast("LoopInfo", self.impl.look_up(Metadata.LOOP_ANALYSIS, self))
 
     @property
     def continue_target(self) -> Block:

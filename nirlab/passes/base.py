@@ -5,13 +5,13 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, overload
 
 from nirlab.analysis import require
 from nirlab.errors import NirlabError
-from nirlab.ir import Function, Metadata, Shader
+from nirlab.ir import Builder, Function, Instr, Metadata, Shader, Src
 
-Body = Callable[..., bool | None]
+Body = Callable[..., bool | Instr | Src | None]
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,7 @@ class Pass:
             require(impl, self.requires)
         journal = shader.journal
         changes = journal.change_count
+        reported: object
         if isinstance(target, Function) and self.scope == "instr":
             reported = self._visit_instrs(target)
         else:
@@ -74,24 +75,58 @@ class Pass:
 
     def _visit_instrs(self, impl: Function) -> bool | None:
         journal, body, options = impl.journal, self.body, self.options
-        reported = None
+        claims_progress = False
         for instr in impl.instrs:
             journal.reason = None
-            reported = body(instr, **options) or reported
-        return reported
+            outcome = body(instr, **options)
+            if isinstance(outcome, (Instr, Src)):
+                _replace(instr, outcome)
+            elif outcome:
+                claims_progress = True
+        return claims_progress or None
 
 
-def _decorator(scope: str) -> Callable[..., Callable[[Body], Pass]]:
-    def with_metadata(
-        *, requires: Metadata = Metadata.NONE, preserves: Metadata | None = None
-    ) -> Callable[[Body], Pass]:
-        return lambda body: Pass(body.__name__, body, scope, requires, preserves)
+def _replace(instr: Instr, operand: Instr | Src) -> None:
+    if operand is not instr:
+        new = Builder.before(instr).value(operand)
+        if instr.impl.journal.reason is None:
+            instr.impl.explain("{} is replaced by {}", instr, new)
+        instr.replace_with(new)
 
-    return with_metadata
+
+class _Decorator:
+    """Makes a pass of a function, with or without `requires` and `preserves`."""
+
+    def __init__(self, scope: str) -> None:
+        self.scope = scope
+
+    @overload
+    def __call__(self, body: Body, /) -> Pass: ...
+    @overload
+    def __call__(
+        self, *, requires: Metadata = ..., preserves: Metadata | None = ...
+    ) -> Callable[[Body], Pass]: ...
+    def __call__(
+        self,
+        body: Body | None = None,
+        /,
+        *,
+        requires: Metadata = Metadata.NONE,
+        preserves: Metadata | None = None,
+    ) -> Pass | Callable[[Body], Pass]:
+        if not isinstance(requires, Metadata) or not isinstance(preserves, Metadata | None):
+            raise NirlabError("requires and preserves take flags, such as Metadata.CONTROL_FLOW")
+
+        def decorate(body: Body) -> Pass:
+            if not callable(body):
+                raise NirlabError(f"a pass is made of a function; write preserves={body!r}")
+            return Pass(body.__name__, body, self.scope, requires, preserves)
+
+        return decorate if body is None else decorate(body)
 
 
-# Each makes a pass of a function that returns whether it made progress, or None to have that
-# worked out from its edits.
-shader_pass = _decorator("shader")
-function_pass = _decorator("function")
-instr_pass = _decorator("instr")
+# The function returns whether it made progress, or None to have that worked out from its edits.
+# One that takes an instruction may instead return the value that replaces it.
+shader_pass = _Decorator("shader")
+function_pass = _Decorator("function")
+instr_pass = _Decorator("instr")

@@ -38,7 +38,7 @@ def opt_dead_cf(impl: Function) -> bool:
     progress = False
     for node in impl.ifs:
         if node.condition.value.op in ("load_const", "undefined") and node.is_attached:
-            _fold_if(node)
+            fold_if(node)
             progress = True
     progress |= _remove_unreachable(impl)
     for loop in impl.loops:
@@ -50,7 +50,8 @@ def opt_dead_cf(impl: Function) -> bool:
     return progress
 
 
-def _fold_if(node: If) -> None:
+def fold_if(node: If) -> None:
+    """Replace an if whose condition is constant or undefined by one of its branches."""
     condition = node.condition
     is_true = condition.constant is not None and condition.constant != (0,)
     taken = node.then_body if is_true else node.else_body

@@ -15,16 +15,44 @@ from nirlab.passes.base import Pass
 
 # Each is defined in the module of the same name, which is imported when it is first needed.
 PASS_NAMES = (
-    "index_ssa_defs",
+    "lower_variable_initializers",
+    "lower_continue_constructs",
+    "lower_returns",
+    "inline_functions",
+    "opt_deref",
+    "lower_var_copies",
+    "lower_global_vars_to_local",
     "lower_vars_to_ssa",
-    "opt_constant_folding",
+    "remove_dead_variables",
+    "lower_alu_to_scalar",
     "opt_copy_prop",
-    "opt_cse",
+    "opt_remove_phis",
     "opt_dce",
     "opt_dead_cf",
-    "opt_remove_phis",
+    "opt_cse",
+    "opt_peephole_select",
+    "opt_algebraic",
+    "opt_constant_folding",
+    "opt_undef",
+    "opt_loop",
+    "opt_if",
+    "opt_loop_unroll",
+    "opt_licm",
+    "opt_peephole_ffma",
+    "convert_to_lcssa",
+    "convert_from_ssa",
+    "isolate_phis",
+    "coalesce_phis",
+    "sequence_parallel_copies",
+    "lower_vec_to_movs",
+    "lower_regs_to_ssa",
+    "index_ssa_defs",
 )
-ALIASES = {"copy_prop": "opt_copy_prop"}
+ALIASES = {
+    "copy_prop": "opt_copy_prop",
+    "lower_reg_intrinsics_to_ssa": "lower_regs_to_ssa",
+    "lower_vec_to_regs": "lower_vec_to_movs",
+}
 
 
 @dataclass(frozen=True, init=False)
@@ -42,6 +70,13 @@ Plan = list[Pass | Repeat]
 
 PIPELINES: dict[str, list[Passes]] = {
     "optimize": [
+        "lower_variable_initializers",
+        "lower_continue_constructs",
+        "lower_returns",
+        "inline_functions",
+        "opt_deref",
+        "lower_var_copies",
+        "lower_global_vars_to_local",
         Repeat(
             "lower_vars_to_ssa",
             "opt_copy_prop",
@@ -49,9 +84,22 @@ PIPELINES: dict[str, list[Passes]] = {
             "opt_dce",
             "opt_dead_cf",
             "opt_cse",
+            "opt_peephole_select",
+            "opt_algebraic",
             "opt_constant_folding",
+            "opt_undef",
+            "opt_loop",
+            "opt_if",
+            "opt_loop_unroll",
+            "remove_dead_variables",
         ),
         "index_ssa_defs",
+    ],
+    "out_of_ssa": [
+        "isolate_phis",
+        "coalesce_phis",
+        "sequence_parallel_copies",
+        "lower_vec_to_movs",
     ],
 }
 
@@ -72,7 +120,7 @@ def get_pass(name: str) -> Pass:
 def plan(passes: Passes, skip: str | Iterable[str] = ()) -> Plan:
     """Look up every name in `passes`, and leave out those in `skip`."""
     names = _words(skip) if isinstance(skip, str) else list(skip)
-    own = {step.name for step in _flatten(_resolve(passes, set()))}
+    own = {step.name for step in flatten(_resolve(passes, set()))}
     return _resolve(passes, {name if name in own else get_pass(name).name for name in names})
 
 
@@ -89,7 +137,7 @@ def schedule(steps: Plan) -> Generator[Pass, bool, bool]:
                 break
             progress = True
         else:
-            names = ", ".join(repeated.name for repeated in _flatten(body))
+            names = ", ".join(repeated.name for repeated in flatten(body))
             raise PassError(f"no fixed point after {MAX_ROUNDS} rounds of: {names}")
     return progress
 
@@ -116,9 +164,10 @@ def _resolve(passes: Passes, skip: set[str]) -> Plan:
     raise NirlabError(f"{passes!r} is not a pass: give a name, a function or a list of them")
 
 
-def _flatten(steps: Plan) -> list[Pass]:
+def flatten(steps: Plan) -> list[Pass]:
+    """Every pass in the plan, with a repeated group taken once."""
     return [
         found
         for step in steps
-        for found in ([step] if isinstance(step, Pass) else _flatten(_resolve(step.passes, set())))
+        for found in ([step] if isinstance(step, Pass) else flatten(_resolve(step.passes, set())))
     ]

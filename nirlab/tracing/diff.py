@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from nirlab.ir import Snapshot
@@ -35,7 +35,7 @@ def diff(before: Snapshot, after: Snapshot) -> Diff:
         if key not in old:
             continue
         earlier, earlier_block = old[key]
-        if _meaning(earlier) != _meaning(record):
+        if meaning(earlier) != meaning(record):
             changed.append(key)
         if block != earlier_block:
             moved.append(key)
@@ -62,8 +62,12 @@ def _contents(nodes: list[_Record], skipped: set[int]) -> dict[int, tuple[_Recor
     return contents
 
 
-def _meaning(record: _Record) -> object:
-    if isinstance(record, InstrRecord):
-        srcs = zip(record.srcs, record.tags, strict=True)
-        return record[1:6], set(srcs) if record.kind == "phi" else list(srcs)
-    return record.condition if isinstance(record, IfRecord) else None
+def meaning(record: _Record) -> Hashable:
+    """Equal for two records of one node if and only if it has not changed."""
+    if not isinstance(record, InstrRecord):
+        return record.condition if isinstance(record, IfRecord) else None
+    attrs, srcs = record.attrs, zip(record.srcs, record.tags, strict=True)
+    if record.op == "deref_var":  # Mesa renames its variables from dump to dump.
+        attrs = attrs._replace(var=attrs.var and attrs.var.id)
+    operands = frozenset(srcs) if record.kind == "phi" else tuple(srcs)
+    return record.op, attrs, record.bit_size, record.num_components, operands

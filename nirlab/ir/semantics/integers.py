@@ -71,14 +71,22 @@ def _extract(a: Array, offset: Array, bits: Array) -> Array:
     return np.where(bits == 0, 0, (a << left.astype(a.dtype)) >> (left + offset).astype(a.dtype))
 
 
+# Mesa works out the next two in 32 bits, whatever the size of their sources.
+def _extract_unsigned(a: Array, offset: Array, bits: Array) -> Array:
+    word = a.astype(np.uint32)
+    return np.asarray((word >> _count(word, offset)) & _low_mask(word, bits))
+
+
 def _insert(base: Array, field: Array, offset: Array, bits: Array) -> Array:
-    mask = _low_mask(base, bits) << offset.astype(base.dtype)
-    return np.asarray((base & ~mask) | ((field << offset.astype(base.dtype)) & mask))
+    word, wide = field.astype(np.uint32), field.astype(np.uint64)
+    mask = (_low_mask(wide, bits & 63) << _count(wide, offset)).astype(np.uint32)
+    return np.asarray((base.astype(np.uint32) & ~mask) | ((word << _count(word, offset)) & mask))
 
 
 def _field_outside(base: Array, *rest: Array) -> Array:
-    offset, bits = rest[-2].astype(np.int64), rest[-1]
-    return np.asarray((offset < 0) | (bits < 0) | (offset + bits > _bits(base)))
+    offset, bits = rest[-2:]
+    too_wide = offset + bits > max(_bits(base), 32)
+    return np.asarray((bits != 0) & ((offset < 0) | (bits < 0) | too_wide))
 
 
 def _bfi(mask: Array, field: Array, base: Array) -> Array:
@@ -94,7 +102,7 @@ def _define_parts(bits: int) -> None:
         return np.asarray(part * bits).astype(a.dtype)
 
     def outside(a: Array, part: Array) -> Array:
-        return _unsigned(part) >= _bits(a) // bits
+        return _unsigned(shift(a, part)) >= _bits(a)
 
     def low(a: Array) -> Array:
         return a.astype(f"u{bits // 8}").astype(a.dtype)
@@ -165,7 +173,7 @@ define("find_lsb", "the lowest set bit of a, or -1", lambda a: _find_msb(a & -a)
 define("ufind_msb", "the highest set bit of a, or -1", _find_msb)
 define("ifind_msb", "the highest bit unlike the sign, or -1", lambda a: _find_msb(a ^ (a >> 31)))
 define("uclz", "how many zeros a starts with", lambda a: 31 - _find_msb(a))
-define("ubitfield_extract", "c bits of a, from bit b", _extract, _field_outside)
+define("ubitfield_extract", "c bits of a, from bit b", _extract_unsigned, _field_outside)
 define("ibitfield_extract", "c bits of a, from bit b, signed", _extract, _field_outside)
 define("bitfield_insert", "a, with d bits from bit c taken from b", _insert, _field_outside)
 define(

@@ -1,0 +1,124 @@
+"""Unrolls a loop whose trip count is known and small: a copy of the body for each iteration.
+
+    loop {
+        TEST                           TEST; BODY
+        if i >= 2 { break }      =>    TEST; BODY
+        BODY                           TEST
+    }
+
+The code before the terminator runs once more than the code after it. A terminator that may fire
+at any time stays, without its break: the rest of the iterations go inside its other branch.
+"""
+
+from nirlab.analysis import require
+from nirlab.analysis.loops import LoopInfo
+from nirlab.ir import Builder, Cursor, Function, If, Instr, Loop, Metadata
+from nirlab.ir.cloning import clone
+from nirlab.ir.control_flow import delete, extract, reinsert
+from nirlab.limits import MAX_INSTRUCTIONS, MAX_NESTING
+from nirlab.passes.base import function_pass
+from nirlab.passes.opt_dead_cf import fold_if
+from nirlab.passes.scaffolding import Scaffolding
+
+_BUDGET_PER_ITERATION = 26  # Mesa's figure: operations that an unrolled loop may have.
+
+
+@function_pass(preserves=Metadata.NONE)
+def opt_loop_unroll(
+    impl: Function,
+    max_iterations: int = 32,
+    indirect_mask: tuple[str, ...] = (),
+    force_unroll_sampler_indirect: bool = False,
+) -> bool:
+    """Replace a loop with a small, known trip count by copies of its body."""
+    if not impl.loops:
+        return False
+    require(impl, Metadata.LOOP_ANALYSIS, indirect_mask, force_unroll_sampler_indirect)
+    room = MAX_INSTRUCTIONS - sum(len(block.instrs) for block in impl.blocks)
+    chosen: list[tuple[Loop, LoopInfo]] = []
+    outdated: set[object] = set()  # An outer loop waits for a fresh analysis.
+    for loop in impl.inside_out:
+        if isinstance(loop, Loop) and loop not in outdated and _can_unroll(loop, max_iterations):
+            instrs = [instr for block in loop.blocks for instr in block.instrs]
+            growth = len(instrs) * _trips(loop, loop.info)
+            if growth < room and _is_worthwhile(loop, instrs, max_iterations):
+                room -= growth
+                chosen.append((loop, loop.info))
+                outdated.update(loop.ancestors)
+    scaffolding = Scaffolding(impl)
+    for loop, info in chosen:
+        _unroll(loop, info, scaffolding)
+    scaffolding.take_down()
+    return bool(chosen)
+
+
+def _trips(loop: Loop, info: LoopInfo) -> int:
+    return 0 if loop.body.last.jump else info.trip_count or 0
+
+
+def _can_unroll(loop: Loop, max_iterations: int) -> bool:
+    info, last = loop.info, loop.body.last.jump
+    if info.is_complex or loop.before.jump or loop.notes.comment == "don't unroll":
+        return False
+    if any(t.node.before.jump or t.staying_branch.last.jump for t in info.terminators):
+        return False
+    if last is not None:
+        return last.op == "break"  # It never repeats.
+    if info.trip_count is None or info.trip_count > max_iterations:
+        return False
+    depth = sum(1 for _ in loop.ancestors) + (len(info.terminators) - 1) * (info.trip_count + 1)
+    return depth < MAX_NESTING // 2
+
+
+def _is_worthwhile(loop: Loop, instrs: list[Instr], max_iterations: int) -> bool:
+    if loop.info.force_unroll or loop.notes.comment == "unroll":
+        return True
+    cost = sum(instr.kind in ("alu", "intrinsic", "tex") for instr in instrs)
+    return cost * _trips(loop, loop.info) <= max_iterations * _BUDGET_PER_ITERATION
+
+
+def _unroll(loop: Loop, info: LoopInfo, scaffolding: Scaffolding) -> None:
+    impl, trips = loop.impl, _trips(loop, info)
+    limiting = None if loop.body.last.jump else info.limiting_terminator
+    # With these in registers, one copy of the body needs to know nothing of another.
+    scaffolding.park_phis(loop.header)
+    scaffolding.park_phis(loop.after)
+    scaffolding.park_escaping(loop.blocks)
+
+    impl.explain("the breaks of {} go: what they skipped moves into the other branch", loop)
+    if loop.body.last.jump:
+        loop.body.last.jump.remove()
+    next_iteration = Builder(Cursor.after(loop.body)).intrinsic("nop")
+    for terminator in reversed(info.terminators):
+        node, staying, jump = (
+            terminator.node,
+            terminator.staying_branch,
+            terminator.leaving_branch.last.jump,
+        )
+        for phi in node.after.phis:
+            phi.replace_with(phi.value_from(staying.last))
+        assert jump is not None
+        jump.remove()
+        reinsert(extract(Cursor.after(node), Cursor.after(loop.body)), Cursor.after(staying))
+    verdict = Builder(Cursor.before(loop.body)).const(False)  # Each copy gets the real one.
+    if limiting:
+        limiting.node.condition.set(verdict)
+    body = extract(loop.body)
+    place: Instr = Builder(Cursor.before(loop)).intrinsic("nop")
+    delete(loop)
+
+    for iteration in range(trips + 1):
+        impl.explain("iteration {} of {} gets its own copy of the body", iteration + 1, trips + 1)
+        copy = clone(body)
+        reinsert(copy, Cursor.before(place))
+        place.remove()
+        place, condition = copy.copies[next_iteration], copy.copies[verdict]
+        if limiting:
+            condition.set(attrs=(int(limiting.breaks_on == (iteration == trips)),))
+            test = condition.uses[0].user
+            assert isinstance(test, If)
+            fold_if(test)
+        condition.remove()
+    if place.parent is not None:
+        place.remove()
+    delete(body)

@@ -1,0 +1,125 @@
+"""Applies algebraic rules: matches a left side against instructions, and builds the right."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from nirlab.errors import PassError
+from nirlab.ir import Alu, Builder, Function, Metadata, Operand, Src
+from nirlab.ir.bits import to_bits
+from nirlab.ir.opcodes import opcode
+from nirlab.passes.base import Pass
+from nirlab.passes.rules import CONDITIONS, Call, Pattern, Rule, parse_rules
+
+Bindings = dict[str, Src]
+_FLOAT_CONTROLS = frozenset({"exact", "inf", "nan", "sz"})
+
+
+def rules_pass(text: str, name: str = "my_rules") -> Pass:
+    """A pass that applies the rules in `text`, one to a line: `imul(a, 2) -> iadd(a, a)`."""
+    return Pass(
+        name,
+        apply_rules,
+        "function",
+        preserves=Metadata.CONTROL_FLOW,
+        options={"rules": parse_rules(text)},
+    )
+
+
+def apply_rules(impl: Function, rules: tuple[Rule, ...]) -> bool:
+    """Rewrite arithmetic by a table of rules."""
+    by_op = _by_op(rules)
+    progress = False
+    for instr in impl.instrs:
+        if instr.op in by_op and isinstance(instr, Alu) and instr.use_count:
+            present = {src.value.op for src in instr.srcs}
+            progress |= any(
+                needs <= present and _apply(rule, instr) for rule, needs in by_op[instr.op]
+            )
+    return progress
+
+
+@lru_cache(maxsize=16)
+def _by_op(rules: tuple[Rule, ...]) -> dict[str, list[tuple[Rule, set[str]]]]:
+    """The rules for each opcode, with the operations that must be among its sources."""
+    table: dict[str, list[tuple[Rule, set[str]]]] = {}
+    for rule in rules:
+        fixed = [p for p in rule.left.operands if not (isinstance(p, str) and p.islower())]
+        needs = {p.op if isinstance(p, Call) else "load_const" for p in fixed}
+        table.setdefault(rule.left.op, []).append((rule, needs))
+    return table
+
+
+def _apply(rule: Rule, instr: Alu) -> bool:
+    for bindings, flags in _match(rule.left, Src(instr), {}, frozenset()):
+        if (flags and not rule.is_exact) or not all(
+            CONDITIONS[condition](bindings[variable]) for condition, variable in rule.conditions
+        ):
+            continue
+        instr.impl.explain("rule {} rewrites {}: {}", rule.name, instr, rule.text)
+        b = Builder.before(instr)
+        b.flags = tuple(sorted(flags))
+        result = _build(b, rule.right, bindings, instr.bit_size, instr.num_components)
+        if result.bit_size != instr.bit_size:
+            raise PassError(f"the rule `{rule.text}` gives {result.bit_size} bits for `{instr!r}`")
+        instr.replace_with(b.value(result))
+        return True
+    return False
+
+
+def _match(
+    pattern: Pattern, src: Src, bindings: Bindings, flags: frozenset[str]
+) -> Iterator[tuple[Bindings, frozenset[str]]]:
+    """Each way that `src` fits, with the float controls of the instructions that took part."""
+    if isinstance(pattern, str):
+        bound = bindings.get(pattern)
+        if bound is None and (pattern.islower() or src.constant):
+            yield {**bindings, pattern: src}, flags
+        elif bound is not None and (bound.value, bound.swizzle) == (src.value, src.swizzle):
+            yield bindings, flags
+    elif not isinstance(pattern, Call):
+        can_hold = not isinstance(pattern, float) or src.bit_size >= 16
+        if can_hold and set(src.constant or ()) == {to_bits(pattern, src.bit_size)}:
+            yield bindings, flags
+    elif src.value.op == pattern.op and isinstance(src.value, Alu):
+        srcs = [s.swizzled(src.swizzle) if src.tag else s for s in src.value.srcs]
+        signature = opcode(pattern.op)
+        orders = (
+            [srcs, [srcs[1], srcs[0], *srcs[2:]]] if signature and signature.commutative else [srcs]
+        )
+        for order in orders:
+            found = [(bindings, flags | _FLOAT_CONTROLS.intersection(src.value.attrs))]
+            for part, operand in zip(pattern.operands, order, strict=True):
+                found = [match for so_far in found for match in _match(part, operand, *so_far)]
+            yield from found
+
+
+def _build(b: Builder, pattern: Pattern, bindings: Bindings, bit_size: int, width: int) -> Operand:
+    """`bit_size` is what the user of the result needs, for when the pattern leaves it open."""
+    if isinstance(pattern, str):
+        return bindings[pattern]
+    if not isinstance(pattern, Call):
+        return b.const([pattern] * width, bit_size)
+    signature = opcode(pattern.op)
+    assert signature is not None
+    shared = _bit_size(pattern, bindings, of_sources=True) or (
+        32 if signature.output.bit_size else bit_size
+    )
+    operands = [
+        _build(b, part, bindings, type.bit_size or shared, width)
+        for part, type in zip(pattern.operands, signature.inputs, strict=True)
+    ]
+    return b.alu(pattern.op, *operands)
+
+
+def _bit_size(pattern: Pattern, bindings: Bindings, of_sources: bool = False) -> int:
+    """The size that the pattern has by itself, or 0."""
+    if isinstance(pattern, str):
+        return bindings[pattern].bit_size
+    if not isinstance(pattern, Call) or (signature := opcode(pattern.op)) is None:
+        return 0
+    if signature.output.bit_size and not of_sources:
+        return signature.output.bit_size
+    pairs = zip(pattern.operands, signature.inputs, strict=True)
+    return max([_bit_size(part, bindings) for part, type in pairs if not type.bit_size], default=0)
