@@ -5,15 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from nirlab.errors import LimitError
 from nirlab.formats.log.store import CHUNK, Store
-from nirlab.limits import MAX_SHADER_BYTES
 from nirlab.progress import Progress
 
 HEADER = b"shader: MESA_SHADER_"
 _IMPL = re.compile(rb"impl +(\S+) [^\n{]{0,999}\{(?=[ \t]*[\r\n]|[ \t]*\Z)")
 _DECLARATION = re.compile(rb"decl_(?:var|function|overload|reg) ")
 _FENCE = re.compile(rb"^[> \t]*(?:```|~~~)", re.MULTILINE)
+_LONGEST_HEAD = 16 << 20
 _OVERLAP = 1 << 15  # how far back the declarations of a dump without a header are looked for
 
 # Where a dump starts; its head, which is the text above its first function; and the line above it.
@@ -43,11 +42,8 @@ def find_dumps(store: Store) -> Iterator[Found]:
                 after = end
             done = base + after
             pending = window.rfind(HEADER, after)
-            if pending >= 0 and len(window) - pending > MAX_SHADER_BYTES >> 3:
-                raise LimitError(
-                    f"{store.name}: line {store.line_at(base + pending)}: this header goes on past "
-                    f"the limit of {MAX_SHADER_BYTES >> 23} MB without a function"
-                )
+            if len(window) - pending > _LONGEST_HEAD:
+                pending = -1
             if pending >= 0 and scanned == store.size:  # The log stops before the first function.
                 yield _found(window, base, pending, len(window))
             base += max((pending if pending >= 0 else len(window)) - _OVERLAP, 0)

@@ -12,9 +12,9 @@ from typing import IO
 
 from nirlab.errors import LimitError, NirlabError
 from nirlab.files import PathLike, decode, reading
+from nirlab.limits import MAX_LOG_BYTES
 from nirlab.progress import Progress
 
-MAX_LOG_BYTES = 4 << 30
 CHUNK = 1 << 20
 _TAIL = 1 << 12
 

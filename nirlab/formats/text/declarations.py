@@ -89,7 +89,8 @@ def _is_integer(word: str) -> bool:
     return word.lstrip("+-").isdecimal() or "x" in word
 
 
-def _read_initializer(text: str, type: Type) -> Constant:
+def _read_initializer(text: str, whole: Type) -> Constant:
+    type = whole
     while type.kind == "array" and type.element:
         type = type.element
     open_lists: list[list[Constant | str]] = [[]]
@@ -103,7 +104,22 @@ def _read_initializer(text: str, type: Type) -> Constant:
             open_lists[-1].append(Constant() if word == "null" else word)
     if len(open_lists) > 1 or len(open_lists[0]) != 1 or isinstance(open_lists[0][0], str):
         raise UnreadableError("the braces of this initializer do not match", text)
+    if not _fits(open_lists[0][0], whole):
+        raise UnreadableError(f"this initializer does not fit a {whole}", text)
     return open_lists[0][0]
+
+
+def _fits(constant: Constant, type: Type) -> bool:
+    """Recursion is safe here: types and initializers have a limited depth."""
+    if type.kind == "named" or not (constant.values or constant.elements):
+        return True
+    if type.kind == "array" and type.element:
+        is_complete = len(constant.elements) == type.length or not type.length
+        return is_complete and all(_fits(part, type.element) for part in constant.elements)
+    rows = type.element.length if type.kind == "matrix" and type.element else 1
+    # Of a 64-bit integer vector, Mesa prints only the first component.
+    is_abridged = type.bit_size == 64 and type.base != "float" and len(constant.values) == 1
+    return len(constant.values) == type.length * rows or is_abridged
 
 
 def _constant(items: list[Constant | str], leaf: Type) -> Constant:

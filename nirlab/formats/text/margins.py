@@ -39,6 +39,7 @@ class Page(NamedTuple):
     lines: list[str]  # without prefix and indentation
     foreign: frozenset[int]  # lines that lack the prefix, so something else wrote them
     fragment: range | None  # where the code is, if no `impl` line opens it
+    has_header: bool
 
 
 def looks_like_nir(line: str) -> bool:
@@ -84,7 +85,8 @@ def read_page(text: str) -> Page:
             else:
                 foreign.append(position)
     lines = list(map(str.strip, lines))
-    return Page(raw, lines, frozenset(foreign), _find_fragment(lines) if is_fragment else None)
+    fragment = _find_fragment(lines) if is_fragment else None
+    return Page(raw, lines, frozenset(foreign), fragment, HEADER in tidy)
 
 
 def _tidy(text: str) -> str:

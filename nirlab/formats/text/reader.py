@@ -25,7 +25,12 @@ from nirlab.limits import MAX_INSTRUCTIONS, MAX_SHADER_BYTES
 from nirlab.progress import Progress
 
 _HEADER_LINE = re.compile(r"([\w -]+): *(.*)")
-_ANNOTATION = re.compile(r"(?:^| )error: ")
+_ANNOTATION = re.compile(r"(?:^| )error: (?=.{1,999}:\d+\)$)")
+_RENAMED_KEYS = {
+    "local-size": "workgroup_size",
+    "workgroup-size": "workgroup_size",
+    "shared-size": "shared_size",
+}
 _LINES_A_TICK = 1 << 13
 
 
@@ -52,7 +57,7 @@ def read_dump(text: str, source: str = "", first_line: int = 1, *, strict: bool 
     if len(text) > MAX_SHADER_BYTES:
         raise LimitError(f"{place}the text is past the limit of {MAX_SHADER_BYTES >> 20} MB")
     with without_collection():
-        page = margins.read_page(text)
+        page = margins.read_page(_up_to_second_shader(text))
         reader = _ShaderReader(page, first_line, strict, "error: " in text)
         try:
             return reader.read()
@@ -66,6 +71,12 @@ def read_dump(text: str, source: str = "", first_line: int = 1, *, strict: bool 
                 cause = "this is not UTF-8 text; if it is UTF-16, save it as UTF-8"
             column = _column(line, page.lines[number - first_line], error.culprit)
             raise ParseError(cause, number, column, line, source) from None
+
+
+def _up_to_second_shader(text: str) -> str:
+    """What follows is not read anyway, and a whole log would take long to split into lines."""
+    second = text.find(margins.HEADER, text.find("impl ") % (len(text) + 1))
+    return text if second < 0 else text[: second + len(margins.HEADER)]
 
 
 def _column(line: str, code: str, culprit: str) -> int:
@@ -120,6 +131,7 @@ class _ShaderReader:
                 except UnreadableError:
                     if self.strict or self._code_follows():
                         raise
+                    self.in_struct = False
                     self._skip()
         return self._finish()
 
@@ -143,20 +155,27 @@ class _ShaderReader:
             function = read_function(line, next(self.ids), next(self.ids))
             if self.functions.setdefault(function.name, function) is not function:
                 raise UnreadableError(f"{function.name} is declared a second time", function.name)
-        elif not self.has_body and (match := re.fullmatch(r"struct (\S+) \{", line)):
+        elif (match := re.fullmatch(r"struct (\S+) \{", line)) and self._is_in_declarations():
             self.structs.append((match[1], []))
             self.in_struct = True
         elif margins.HEADER in line:
             self.info = [("shader", line[line.index(margins.HEADER) :].split()[1])]
             self.variables.clear()
             self.functions.clear()
-        elif self.strict and not self.has_body and margins.starts_like_nir(line):
-            raise UnreadableError("this is in no function: `impl NAME {` is missing above it")
+        elif margins.starts_like_nir(line):
+            if self.strict and not self.has_body:
+                raise UnreadableError("this is in no function: `impl NAME {` is missing above it")
+            self._skip()
         elif self.info and not self.functions and not self._is_foreign():
             match = _HEADER_LINE.fullmatch(line)
-            self.info.append((match[1], match[2]) if match and match[2] else (line, ""))
+            key, value = match.groups() if match and match[2] else (line, "")
+            self.info.append((_RENAMED_KEYS.get(key, key), value))
         elif not margins.belongs_to_log(line):
             self._skip()
+
+    def _is_in_declarations(self) -> bool:
+        """Not so in GLSL source that stands above or below the dump."""
+        return not self.functions and bool(self.info or not self.page.has_header)
 
     def _is_foreign(self) -> bool:
         return self.number - self.first_line in self.page.foreign
@@ -172,7 +191,7 @@ class _ShaderReader:
     def _take_annotation(self, line: str, node: int) -> str:
         """Move what Mesa's validator wrote on a line to the faults."""
         found = _ANNOTATION.search(line)
-        if found is None or (not node and not line.endswith(")")):
+        if found is None:
             return line
         self.faults.append(Fault(node, f"line {self.number}", f"Mesa: {line[found.end() :]}"))
         return line[: found.start()].rstrip()

@@ -70,8 +70,9 @@ def reconnect_phis(snapshot: Snapshot) -> Snapshot:
     shader = Shader(snapshot)
     for impl in shader.impls:
         for block in impl.blocks:
-            edges = dict.fromkeys(b.id for b in block.predecessors) if block.phis else {}
-            for phi in block.phis:
+            phis = [instr for instr in block.instrs if instr.kind == "phi"]
+            edges = dict.fromkeys(b.id for b in block.predecessors) if phis else {}
+            for phi in phis:
                 srcs = [src for src in phi.srcs if src.tag in edges]
                 spare = [src.value for src in reversed(phi.srcs) if src.tag not in edges]
                 served = {src.tag for src in srcs}

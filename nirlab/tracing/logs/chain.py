@@ -12,9 +12,10 @@ from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
-from nirlab.errors import LimitError, ParseError
+from nirlab.analysis.validation import find_faults
+from nirlab.errors import Fault, LimitError, ParseError
 from nirlab.formats.text.reader import Dump
-from nirlab.ir import Snapshot
+from nirlab.ir import Shader, Snapshot
 from nirlab.progress import Progress
 from nirlab.tracing.matching import pair, relabel
 
@@ -50,6 +51,7 @@ class Chain:
         self._snapshots = _Recent[Snapshot]()
         # For each matched dump: the ids in the trace by the ids as read, and the next free id.
         self._ids: dict[int, tuple[Sequence[int], int]] = {}
+        self._faults: dict[int, tuple[Fault, ...]] = {}
         self._first = self._last = -1
         self._next_id = 1
 
@@ -82,6 +84,14 @@ class Chain:
             snapshot = relabel(self.dump(position).snapshot, ids, self._ids[position][1])
             self._snapshots.put(position, snapshot, len(ids))
         return snapshot
+
+    def faults(self, position: int) -> tuple[Fault, ...]:
+        """What Mesa's validator wrote into the dump, then what nirlab's finds."""
+        if position not in self._faults:
+            ids = self.ids(position)
+            printed = [fault._replace(node=ids[fault.node]) for fault in self.dump(position).faults]
+            self._faults[position] = (*printed, *find_faults(Shader(self.snapshot(position))))
+        return self._faults[position]
 
     def _grow_to(self, target: int) -> None:
         step = 1 if target > self._last else -1

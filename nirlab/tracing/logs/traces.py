@@ -6,13 +6,12 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from itertools import pairwise
 
-from nirlab.analysis.validation import find_faults
 from nirlab.errors import Fault
 from nirlab.files import decode
 from nirlab.formats.log.gaps import Named
 from nirlab.formats.log.index import Index, Run
 from nirlab.formats.text.reader import Dump, read_dump
-from nirlab.ir import Shader, Snapshot
+from nirlab.ir import Snapshot
 from nirlab.tracing.logs.chain import Chain
 from nirlab.tracing.steps import Step, Trace
 
@@ -61,12 +60,9 @@ class LogStep(Step):
     def notices(self) -> Sequence[str]:  # type: ignore[override]
         return (*self._remarks, *self.dump.notices)
 
-    @cached_property
+    @property
     def faults(self) -> Sequence[Fault]:  # type: ignore[override]
-        """What Mesa's validator wrote into the dump, then what nirlab's finds."""
-        ids = self._chain.ids(self._position)
-        printed = [fault._replace(node=ids[fault.node]) for fault in self.dump.faults]
-        return (*printed, *find_faults(Shader(self.snapshot)))
+        return self._chain.faults(self._position)
 
 
 class LogTrace(Trace):
@@ -134,7 +130,11 @@ class LogTrace(Trace):
                 names = ", ".join(self.earlier_passes)
                 remarks.append(f"before this first dump, and without progress, came {names}")
             step = LogStep(
-                name, chain, position, progress=bool(position or gap.author), remarks=remarks
+                name,
+                chain,
+                position,
+                progress=position > 0 or (name != "input" and gap.author is not None),
+                remarks=remarks,
             )
             step.error = gap.failure
             yield step, gap.author
