@@ -6,17 +6,12 @@ from collections.abc import Hashable
 from typing import Any
 
 from nirlab.errors import EditError
-from nirlab.ir import Block, Function, If, Instr, Intrinsic, Loop, Shader
+from nirlab.ir import Block, Function, If, Instr, Intrinsic, Loop, Node, Shader
 from nirlab.ir.builder import register_shape
 from nirlab.ir.printer import Labels, format_operation, format_variable
 from nirlab.ir.records import NO_INDEX, IfRecord
 from nirlab.ir.values import format_channels
-from nirlab.tracing.diff import _meaning
-
-
-def meaning(record: Any) -> Hashable:
-    return repr(_meaning(record))
-
+from nirlab.tracing.diff import meaning
 
 Data = dict[str, Any]
 Row = list[Any]  # id, label, shape, text, sources, meaning, source line, and perhaps more by name
@@ -56,7 +51,8 @@ class Framer:
         }
 
     def row(self, node: Instr | If | Loop, labels: Labels) -> Row:
-        notes, more = node.notes, {}
+        notes = node.notes
+        more: Data = {}
         label = shape = ""
         if isinstance(node, Instr):
             record = node.record()
@@ -79,7 +75,7 @@ class Framer:
         if notes.comment:
             text += f"  // {notes.comment}"
         if notes.origin:
-            more["origin"] = notes.origin  # type: ignore[assignment]
+            more["origin"] = notes.origin
         number = self._meanings.setdefault(means, len(self._meanings))
         row = [node.id, label, shape, text, srcs, number, notes.line]
         return [*row, more] if more else row
@@ -101,6 +97,15 @@ def successor_ids(block: Block) -> list[int]:
 def tree(impl: Function) -> list[int | str]:
     """The ids of the blocks, ifs and loops in source order, with the marks between them."""
     return [node if isinstance(node, str) else node.id for node in impl.body.walk()]
+
+
+def find_node(shader: Shader, id: int | None) -> Instr | Node | None:
+    for impl in shader.impls:
+        nodes: list[Instr | Node] = [*impl.instrs, *impl.blocks, *impl.ifs, *impl.loops]
+        for node in (*nodes, impl.end_block):
+            if node.id == id:
+                return node
+    return None
 
 
 def value_label(value: Instr) -> str:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 # The size of a block's box, as static/boxes.js draws it.
 _CHAR_WIDTH, _ROW_HEIGHT, _BOX_MARGIN, _TITLE_HEIGHT = 7.2, 16, 30, 26
-_FEWEST_CHARS, _MOST_CHARS = 6, 44
+_FEWEST_CHARS, _MOST_CHARS = 10, 44
 _STILL_BLOCKS, _STILL_LINES = 24, 12
 
 

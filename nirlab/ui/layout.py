@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Hashable
+import os
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     Graph = nx.DiGraph[Any]
 
 MAX_NODES = 5_000  # A layout cannot be interrupted, and takes seconds at this size.
+_STDERR = 2
 _POINTS_PER_INCH = 72
 _SPACING = {"nodesep": "0.4", "ranksep": "0.45"}
 _HURRIED = {"nslimit": "1", "nslimit1": "1", "mclimit": "0.1"}
@@ -71,8 +74,7 @@ def to_dot(graph: Graph) -> str:
     for tail, head, data in graph.edges(data=True):
         label = _plain_label(f" {_literal(data['label'])}") if data.get("label") else None
         source.edge(number[tail], number[head], label, style="dashed" if data.get("back") else None)
-    text: str = source.source
-    return text
+    return str(source.source)
 
 
 def draw(graph: Graph, format: str = "svg") -> bytes:
@@ -111,8 +113,22 @@ def _run_dot(source: str, format: str) -> bytes:
             f"Graphviz could not be loaded ({error}). On Linux, pygraphviz needs the system's "
             "glib and X11 libraries: on Debian, libglib2.0-0, libx11-6, libxext6 and libxrender1"
         ) from None
-    drawn: bytes = pygraphviz.AGraph(string=source).draw(format=format, prog="dot")
+    with _without_stderr():
+        drawn: bytes = pygraphviz.AGraph(string=source).draw(format=format, prog="dot")
     return drawn
+
+
+@contextmanager
+def _without_stderr() -> Iterator[None]:
+    """The wheel's own fontconfig complains of the system's settings, in red under the cell."""
+    kept = os.dup(_STDERR)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), _STDERR)
+        yield
+    finally:
+        os.dup2(kept, _STDERR)
+        os.close(kept)
 
 
 def _numbers(text: str) -> list[float]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import gzip
 import io
 import os
@@ -11,14 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from nirlab.analysis.metadata import MetadataState
-from nirlab.analysis.validation import find_faults
 from nirlab.errors import NirlabError
 from nirlab.files import decode, read_bytes, read_limited, reading
 from nirlab.formats.loading import is_program, load_bytes
 from nirlab.ir import Shader
 from nirlab.ir.serialize import magic
 from nirlab.passes import Passes
-from nirlab.passes.pipelines import plan
 from nirlab.tracing.logs import Log, LogTrace, open_log, read_log, trace_dumps
 from nirlab.tracing.steps import Step, Trace
 from nirlab.tracing.storage import trace_from_bytes
@@ -30,7 +29,7 @@ _TELLING_BYTES = 1 << 16  # enough of a file's start to tell what it holds
 def open_tracks(
     thing: Any, passes: Passes | None = None, versus: Passes | None = None, **options: Any
 ) -> list[Track]:
-    """`options` are those of `nirlab.load`. A single shader is optimised unless `passes` is given."""
+    """`options` are those of `nirlab.load`. Without `passes`, a single shader is optimised."""
     if thing is None:
         return []
     title = getattr(thing, "__name__", "")
@@ -54,7 +53,7 @@ def open_tracks(
     elif isinstance(thing, Trace):
         tracks = [Track(thing, title)]
     else:
-        return _run_on(_first_step(thing, passes), passes, versus, title)
+        return _run_on(_first_step(thing), passes, versus, title)
     if not tracks or not all(len(track.trace) for track in tracks):
         raise NirlabError("there is nothing to explore: a trace needs at least one step")
     if passes is not None or versus is not None:
@@ -91,9 +90,11 @@ def _holds_dumps(start: bytes, name: str) -> bool:
     return not start.startswith((magic("trace"), magic("shader"))) and not is_program(start, name)
 
 
-def _first_step(thing: Any, passes: Passes | None) -> Step:
+def _first_step(thing: Any) -> Step:
     if isinstance(thing, Log):
-        return thing[0][0]
+        dump = copy.copy(thing[0][0])
+        dump.metadata = {}  # Passes start from it with none.
+        return dump
     shader = thing if isinstance(thing, Shader) else getattr(thing, "shader", None)
     if not isinstance(shader, Shader):
         kind = "a mapping" if isinstance(thing, Mapping) else type(thing).__name__
@@ -103,10 +104,7 @@ def _first_step(thing: Any, passes: Passes | None) -> Step:
             + advice
         )
     states = {impl.id: MetadataState.of(impl) for impl in shader.impls}
-    step = Step("input", shader.snapshot(strays=True), metadata=states)
-    if passes is not None and not plan(passes):  # Otherwise the runner looks for them.
-        step.faults = tuple(find_faults(shader))
-    return step
+    return Step("input", shader.snapshot(strays=True), metadata=states)
 
 
 def _run_on(first: Step, passes: Passes | None, versus: Passes | None, title: str) -> list[Track]:

@@ -21,7 +21,7 @@ from nirlab.ui.opening import open_tracks
 from nirlab.ui.outline import repeats_previous
 from nirlab.ui.session import Session
 
-STYLES = ("explorer.css", "views.css")
+STYLES = ("explorer.css", "overlays.css", "views.css", "listing.css", "timeline.css")
 _FORMAT_VERSION = 1
 # Dominance and liveness after every edit cost edits times instructions. Past this, a page has
 # them for the ends of the pass, and where the pass itself computed them.
@@ -96,8 +96,8 @@ def _questions(session: Session, with_blame: bool, progress: Progress) -> Iterat
                 yield from ([name, number, index, None] for name in ("dominance", "liveness"))
                 if session.inputs is not None:
                     yield ["run", number, index, None]
-            if step.inferred:
-                yield ["notices", number, index]
+            if step.inferred or step.error or not index:
+                yield ["findings", number, index]
             if track.rival:
                 yield ["rival", number, index]
             if step.events:

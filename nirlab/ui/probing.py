@@ -14,7 +14,7 @@ from nirlab.interpreter.result import format_number
 from nirlab.ir import Shader
 from nirlab.tracing.blame import blame
 from nirlab.tracing.steps import Trace
-from nirlab.ui.frames import Data
+from nirlab.ui.frames import Data, find_node
 
 _RUN_OPTIONS = "buffers workgroups inputs invocations push_constants textures images seed budget"
 _BUDGET = 50_000
@@ -33,21 +33,25 @@ def parse_inputs(text: str) -> dict[Any, Any]:
     raise NirlabError(f"write the inputs as names and plain values: {_EXAMPLE}")
 
 
-def run_options(given: Mapping[Any, Any] | None) -> dict[str, Any]:
-    """Beside the keywords of `nirlab.run`, a name stands for an input and a number for a buffer."""
+def run_options(given: Mapping[Any, Any] | None, shader: Shader) -> dict[str, Any]:
+    """Beside the keywords of `nirlab.run`, a number stands for a buffer, and a name for an input.
+
+    A Python function's parameter `a` is the input `in_a`.
+    """
     if not isinstance(given, Mapping | None):
         raise NirlabError(f"inputs are a dict, such as dict({_EXAMPLE.partition(' or')[0]})")
     options = {key: value for key, value in (given or {}).items() if key in _RUN_OPTIONS.split()}
     for key, value in (given or {}).items():
         if key not in _RUN_OPTIONS.split() and key != "invocation":
             group = "inputs" if isinstance(key, str) else "buffers"
-            options[group] = {**options.get(group, {}), key: value}
+            is_parameter = any(var.name == f"in_{key}" for var in shader.variables)
+            options[group] = {**options.get(group, {}), f"in_{key}" if is_parameter else key: value}
     return options
 
 
 def watch(shader: Shader, given: Mapping[Any, Any] | None) -> Data:
     """One invocation's path and values. Whatever is not given is generated."""
-    options = {"seed": 0, "budget": _BUDGET, **run_options(given)}
+    options = {"seed": 0, "budget": _BUDGET, **run_options(given, shader)}
     result = run(shader, record=True, **options)
     lane = (given or {}).get("invocation", 0)
     if not isinstance(lane, int):
@@ -79,12 +83,10 @@ def watch(shader: Shader, given: Mapping[Any, Any] | None) -> Data:
 
 def accuse(trace: Trace, given: Mapping[Any, Any] | None) -> Data:
     """Blame's report, and the step, function and value to show."""
-    report = blame(trace, **run_options(given))
+    report = blame(trace, **run_options(given, Shader(trace[0].snapshot)))
     function = None
-    if report.step is not None and report.node is not None:
-        for impl in Shader(report.step.snapshot).impls:
-            if any(node.id == report.node for node in (*impl.instrs, *impl.blocks, *impl.ifs)):
-                function = impl.id
+    if report.step is not None and (node := find_node(Shader(report.step.snapshot), report.node)):
+        function = node.impl.id
     return {"step": report.index, "value": report.node, "function": function, "text": str(report)}
 
 
@@ -96,4 +98,5 @@ def _describe(data: Any) -> str:
     if isinstance(data, Mapping):
         return ", ".join(f"{name} = {_describe(part)}" for name, part in data.items())
     numbers = data.ravel().tolist() if hasattr(data, "ravel") else [data]
-    return f"[{', '.join(_abridge(['-' if n is None else f'{n:.7g}' if isinstance(n, float) else str(n) for n in numbers]))}]"
+    words = ["-" if n is None else f"{n:.7g}" if isinstance(n, float) else str(n) for n in numbers]
+    return f"[{', '.join(_abridge(words))}]"

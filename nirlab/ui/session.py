@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
+from nirlab.analysis.validation import find_faults
 from nirlab.errors import NirlabError
 from nirlab.ir import Function, Shader
 from nirlab.ir.printer import Labels
@@ -27,7 +28,7 @@ from nirlab.ui.patches import Playhead
 from nirlab.ui.tracks import Track
 
 QUESTIONS = (
-    *("catalog", "outline", "glossary", "frame", "notices", "source", "changes", "edits", "chunk"),
+    *("catalog", "outline", "glossary", "frame", "findings", "source", "changes", "edits", "chunk"),
     *("dominance", "liveness", "rival", "dot", "run", "blame"),
 )
 COMMANDS = ("apply", "open")
@@ -135,13 +136,18 @@ class Session:
         return glossary()
 
     def frame(self, track: int, step: int) -> Data:
-        chosen = self.step(track, step)
-        frame = self._placed(self._framer.frame(self._thaw(chosen)), self._thaw(chosen), None)
-        faults = [[fault.node, fault.message] for fault in chosen.faults]
-        return {**frame, "faults": faults}
+        shader = self._thaw(self.step(track, step))
+        return self._placed(self._framer.frame(shader), shader, None)
 
-    def notices(self, track: int, step: int) -> list[str]:
-        return list(self.step(track, step).notices)
+    def findings(self, track: int, step: int) -> Data:
+        """What is wrong with a step, and what its reader assumed. The picture does not wait."""
+        shown = self.step(track, self.shown(track, step)[0])
+        is_unchecked = shown.previous is None and not shown.inferred
+        faults = find_faults(self._thaw(shown)) if is_unchecked else shown.faults
+        return {
+            "faults": [[fault.node, fault.message] for fault in faults],
+            "notices": list(self.step(track, step).notices),
+        }
 
     def source(self, track: int) -> Data:
         source = self.step(track, 0).snapshot.header.source

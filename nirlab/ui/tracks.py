@@ -11,8 +11,7 @@ from time import monotonic
 import nirlab
 from nirlab.errors import NirlabError
 from nirlab.passes import Passes
-from nirlab.passes.pipelines import _flatten as flatten
-from nirlab.passes.pipelines import plan
+from nirlab.passes.pipelines import flatten, plan
 from nirlab.progress import Progress
 from nirlab.tracing.runner import Runner
 from nirlab.tracing.steps import Step, Trace

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import traitlets
 from IPython.display import display
@@ -18,7 +18,7 @@ from nirlab.passes import Passes
 from nirlab.tracing.steps import Trace
 from nirlab.ui import graphs
 from nirlab.ui.bundle import STATIC, bundle, stylesheet
-from nirlab.ui.frames import value_label
+from nirlab.ui.frames import find_node, value_label
 from nirlab.ui.layout import draw
 from nirlab.ui.opening import open_tracks
 from nirlab.ui.page import STYLES, write_page
@@ -32,15 +32,18 @@ _SHARED = ("track", "step", "edit", "function", "selection")
 _FORMATS = {".svg": "svg", ".png": "png", ".dot": "dot", ".gv": "dot"}
 
 
+def _kind(name: str) -> traitlets.Unicode[str, str | bytes]:
+    return traitlets.Unicode(name, read_only=True).tag(sync=True)
+
+
 class View(PicturedWidget):
     """One view of a trace. It takes what `explore` takes."""
 
     _esm = bundle(STATIC / "main.js")
     _css = stylesheet(*STYLES)
-    _kinds: ClassVar[dict[str, type[View]]] = {}
     _graph = "cfg"
 
-    kind = traitlets.Unicode(read_only=True).tag(sync=True)
+    kind = _kind("cfg")
     track = traitlets.Int(0, help="Which entry of the picker is shown.").tag(sync=True)
     step = traitlets.Any(0, help="The step's number. It can be set by name.").tag(sync=True)
     edit = traitlets.Int(None, allow_none=True, help="The last edit that is shown.").tag(sync=True)
@@ -51,18 +54,6 @@ class View(PicturedWidget):
     height = traitlets.Int(420, help="In pixels.").tag(sync=True)
     # The answers behind the first picture, which then needs no round trip to a busy kernel.
     _opening = traitlets.Bytes().tag(sync=True)
-
-    def __init_subclass__(cls, kind: str = "", **options: Any) -> None:
-        super().__init_subclass__(**options)
-        if kind:
-            View._kinds[kind] = cls
-            cls._kind = kind
-
-    _kind: ClassVar[str] = "cfg"
-
-    @traitlets.default("kind")
-    def _own_kind(self) -> str:
-        return self._kind
 
     def __init__(
         self,
@@ -81,8 +72,8 @@ class View(PicturedWidget):
         if not isinstance(thing, Session):
             tracks = open_tracks(thing, passes, versus, entry=entry, stage=stage)
             thing = Session(tracks, engine=engine, inputs=inputs)
-        self.session = thing
-        self._is_following = False
+        self.session: Session = thing
+        self._is_following = self._is_moving = False
         position = {name: traits.pop(name) for name in _SHARED if name in traits}
         for name, value in position.items():
             setattr(self, name, value)
@@ -110,12 +101,7 @@ class View(PicturedWidget):
     @property
     def selected(self) -> Instr | Node | None:
         """What is selected, in a copy of the shader; None if it is not in this step."""
-        nodes = (
-            node
-            for impl in self.shader.impls
-            for node in (*impl.instrs, *impl.blocks, impl.end_block, *impl.ifs, *impl.loops)
-        )
-        return next((node for node in nodes if node.id == self.selection), None)
+        return find_node(self.shader, self.selection)
 
     def apply(self, passes: Passes) -> None:
         """Run passes from this step, and show the result. Later steps stay in the picker."""
@@ -124,13 +110,12 @@ class View(PicturedWidget):
 
     def view(self, kind: str, **traits: Any) -> View:
         """Another view of the same trace, which moves and selects with this one."""
-        if kind not in self._kinds:
-            raise NirlabError(
-                f"there is no view called {kind}. There are: {', '.join(self._kinds)}"
-            )
-        other = self._kinds[kind](self.session, **self._position(), **traits)
-        self.observe(lambda _: other._go(self._position()), _SHARED)
-        other.observe(lambda _: other._is_copying or self._go(other._position()), _SHARED)
+        kinds = {cls.class_traits()["kind"].default_value: cls for cls in View.__subclasses__()}
+        if kind not in kinds:
+            raise NirlabError(f"there is no view called {kind}. There are: {', '.join(kinds)}")
+        other = kinds[kind](self.session, **self._position(), **traits)
+        self._lead(other)
+        other._lead(self)
         return other
 
     def graph(self, kind: str | None = None) -> Graph:
@@ -165,18 +150,21 @@ class View(PicturedWidget):
     def _position(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _SHARED}
 
-    _is_copying = False
-
     def _go(self, position: Mapping[str, Any]) -> None:
-        if self._is_copying:
-            return
-        self._is_copying = True
+        self._is_moving = True
         try:
             with self.hold_sync():
                 for name, value in position.items():
                     setattr(self, name, value)
         finally:
-            self._is_copying = False
+            self._is_moving = False
+
+    def _lead(self, other: View) -> None:
+        def pass_on(_: object) -> None:
+            if not other._is_moving and other._position() != self._position():
+                other._go(self._position())
+
+        self.observe(pass_on, _SHARED)
 
     @traitlets.validate("track")
     def _check_track(self, proposal: Any) -> int:
@@ -230,9 +218,9 @@ class View(PicturedWidget):
     @traitlets.observe("track", "step")
     def _leave_pass(self, change: Any) -> None:
         if not self._is_following:
-            self.edit = None
             if change.name == "track":
                 self.step, self.selection, self.function = 0, None, None
+            self.edit = None
 
     def _first_answers(self) -> bytes:
         questions: list[list[Any]] = [["catalog"]]
@@ -255,42 +243,55 @@ class View(PicturedWidget):
         self.send(question, [answer])
 
 
-class Explorer(View, kind="explorer"):
+class Explorer(View):
     """All the views together."""
 
+    kind = _kind("explorer")
     height = traitlets.Int(680, help="In pixels.").tag(sync=True)
 
 
-class CfgView(View, kind="cfg"):
+class CfgView(View):
     """The control-flow graph, with instructions in its blocks."""
 
+    kind = _kind("cfg")
 
-class DominatorView(View, kind="dominators"):
+
+class DominatorView(View):
     """The dominator tree."""
 
+    kind = _kind("dominators")
     _graph = "dominators"
 
 
-class LivenessView(View, kind="liveness"):
+class LivenessView(View):
     """The values live into and out of each block."""
 
+    kind = _kind("liveness")
 
-class ListingView(View, kind="listing"):
+
+class ListingView(View):
     """The text, its differences from another step, and live ranges."""
 
+    kind = _kind("listing")
 
-class MetadataView(View, kind="metadata"):
+
+class MetadataView(View):
     """The timeline of which analyses are valid."""
 
+    kind = _kind("metadata")
     height = traitlets.Int(190, help="In pixels.").tag(sync=True)
 
 
-class PassView(View, kind="passes"):
+class PassView(View):
     """The list of passes, or of one pass's edits."""
 
+    kind = _kind("passes")
 
-class SourceView(View, kind="source"):
+
+class SourceView(View):
     """The Python or GLSL that the shader came from."""
+
+    kind = _kind("source")
 
 
 def explore(thing: Any = None, passes: Passes | None = None, **options: Any) -> Any:

@@ -36,17 +36,30 @@ const VIEWS = {
 function tabs(store, name, kinds) {
   const views = Object.fromEntries(kinds.map((kind) => [kind, VIEWS[kind][1](store)]));
   const bar = h("div.nl-tabs", { role: "tablist" });
-  const el = h("div.nl-pane", { class: `nl-${name}` }, bar, Object.values(views).map((view) => view.el));
-  const draw = remember((shown, hasSource) => {
-    const tab = (kind) => h("button", { role: "tab", "aria-selected": String(kind === shown), onclick: () => store.set({ [name]: kind }) }, VIEWS[kind][0]);
-    put(bar, kinds.filter((kind) => hasSource || kind !== "source").map(tab));
+  const el = h(
+    "div.nl-pane",
+    { class: `nl-${name}` },
+    bar,
+    Object.values(views).map((view) => view.el),
+  );
+  const draw = remember((shown) => {
+    const tab = (kind) =>
+      h(
+        "button",
+        {
+          role: "tab",
+          "aria-selected": String(kind === shown),
+          onclick: () => store.set({ [name]: kind }),
+        },
+        VIEWS[kind][0],
+      );
+    put(bar, kinds.map(tab));
     for (const kind of kinds) views[kind].el.hidden = kind !== shown;
   });
 
   function update() {
-    const hasSource = Boolean(sourceOf(store));
-    const shown = [store.ui[name], ...kinds].find((kind) => kind && (hasSource || kind !== "source"));
-    draw(shown, hasSource);
+    const shown = store.ui[name] ?? kinds[0];
+    draw(shown);
     views[shown].update();
   }
 
@@ -57,19 +70,29 @@ function explorer(store, root) {
   const caption = captionView(store);
   const passes = passView(store);
   const main = tabs(store, "main", ["cfg", "listing"]);
-  const upper = tabs(store, "upper", ["source", "dominators"]);
+  const source = tabs(store, "origin", ["source"]);
+  const upper = tabs(store, "upper", ["dominators"]);
   const lower = tabs(store, "lower", ["liveness", "run"]);
-  const [renumbering, inspector, timeline] = [renumberingView, inspectorView, timelineView].map((make) => make(store));
+  const [renumbering, inspector, timeline] = [renumberingView, inspectorView, timelineView].map(
+    (make) => make(store),
+  );
   main.el.append(renumbering.el, inspector.el);
   const side = h("div.nl-side-panels", {}, upper.el, lower.el);
-  const el = [caption.el, h("div.nl-body", {}, passes.el, main.el, side), timeline.el];
+  const el = [
+    caption.el,
+    h("div.nl-body", {}, h("div.nl-left", {}, source.el, passes.el), main.el, side),
+    timeline.el,
+  ];
 
   function update() {
     const { scene, ui } = store;
-    const isAlone = scene.steps.length === 1 && store.outline().finished && store.catalog.tracks.length === 1;
+    const isAlone =
+      scene.steps.length === 1 && store.outline().finished && store.catalog.tracks.length === 1;
     side.hidden = Boolean(ui.isWide) || (ui.main === "listing" && Boolean(ui.isSplit));
     root.classList.toggle("is-alone", isAlone);
-    root.classList.toggle("has-source", Boolean(sourceOf(store)));
+    source.el.hidden = !sourceOf(store);
+    root.classList.toggle("has-source", !source.el.hidden);
+    if (!source.el.hidden) source.update();
     // The strips come first, so that the graph knows how much room it has.
     const views = [caption, renumbering, inspector, timeline, passes, main];
     for (const view of side.hidden ? views : [...views, upper, lower]) view.update();
@@ -83,7 +106,12 @@ function single(store, kind) {
   const view = VIEWS[kind][1](store);
   const extras = ["cfg", "listing", "liveness"].includes(kind) ? [inspectorView(store)] : [];
   const update = () => [...extras, view].forEach((each) => each.update());
-  const el = h("div.nl-pane", {}, view.el, extras.map((extra) => extra.el));
+  const el = h(
+    "div.nl-pane",
+    {},
+    view.el,
+    extras.map((extra) => extra.el),
+  );
   return { el, update, cfg: kind === "cfg" ? view : null, canvas: view.canvas };
 }
 
@@ -97,7 +125,11 @@ export function mount(model, parent, options) {
   const table = bindings(store, { root, toolbar, cfg: body.cfg, canvas: () => body.canvas });
   const dialog = dialogView(store, root, table);
   const failure = h("pre.nl-failure", { role: "alert", hidden: true });
-  const waiting = h("div.nl-waiting", {}, options.offline ? "Unpacking…" : "Waiting for the kernel…");
+  const waiting = h(
+    "div.nl-waiting",
+    {},
+    options.offline ? "Unpacking…" : "Waiting for the kernel…",
+  );
   put(root, toolbar.el, failure, h("div.nl-content", {}, body.el), waiting, dialog.el);
   listenToKeys(store, root, table);
   listenToPointer(store, root);

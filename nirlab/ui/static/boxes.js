@@ -6,7 +6,10 @@ import { brief, faultsOf, fullText, pieces, rowClasses, spans, truncate } from "
 
 // graphs.py sizes the boxes that Graphviz places by the same figures.
 const [CHAR, ROW, MARGIN, TITLE] = [7.2, 16, 30, 26];
-const [FEWEST_CHARS, MOST_CHARS] = [6, 44];
+const [FEWEST_CHARS, MOST_CHARS] = [10, 44];
+const RESULT_CHARS = 10;
+// A longer block shows its ends and what changed, and the rest on a click.
+const [LONGEST_WHOLE, ENDS_KEPT, SHORTEST_CUT] = [14, 3, 4];
 const GUTTER = 18;
 const briefs = new WeakMap();
 
@@ -20,8 +23,16 @@ export function showsRenumbering({ marks, renumbered }) {
   return renumbered.size > 0 && marks.size === 0;
 }
 
-/** A block's lines, with those that the step removed if `withGhosts`, and the size they need. */
-export function contentsOf(scene, block, branch, withGhosts) {
+/**
+ * A block's lines, and the size that they need. `branch` is the if that follows it. `withGhosts`
+ * keeps the lines that were just removed, and `hasResults` leaves room for a run's values.
+ */
+export function contentsOf(
+  scene,
+  block,
+  branch,
+  { withGhosts = false, isWhole = false, hasResults = false },
+) {
   const { frame, base, marks, renumbered } = scene;
   const old = withGhosts ? (base.blocks.get(block.id)?.rows ?? []) : [];
   const ids = old.some((id) => marks.get(id) === "removed")
@@ -29,7 +40,7 @@ export function contentsOf(scene, block, branch, withGhosts) {
         .map(([i, j]) => (j < 0 ? marks.get(old[i]) === "removed" && old[i] : block.rows[j]))
         .filter(Boolean)
     : block.rows;
-  const lines = [];
+  let lines = [];
   for (const id of branch ? [...ids, branch] : ids) {
     const mark = marks.get(id);
     const from = mark === "removed" ? base : frame;
@@ -38,14 +49,37 @@ export function contentsOf(scene, block, branch, withGhosts) {
     const line = { row, from, mark, text: briefOf(row), was: was ? `${was}→` : "" };
     if (!fuse(lines.at(-1), line)) lines.push(line);
   }
+  const isLong = lines.length > LONGEST_WHOLE;
+  if (isLong && !isWhole) lines = abridge(scene, lines);
   let [lead, longest] = [0, FEWEST_CHARS];
-  for (const { row, was } of lines) lead = Math.max(lead, row.label && was.length + row.label.length + 3);
+  for (const { row, was } of lines.filter((line) => line.row))
+    lead = Math.max(lead, row.label && was.length + row.label.length + 3);
   lead = Math.min(lead, 14);
-  for (const { row, text } of lines) {
-    longest = Math.max(longest, (row.label ? Math.max(lead, row.label.length + 3) : 0) + text.length);
+  for (const { row, text } of lines.filter((line) => line.row)) {
+    longest = Math.max(
+      longest,
+      (row.label ? Math.max(lead, row.label.length + 3) : 0) + text.length,
+    );
   }
-  const w = Math.min(longest, MOST_CHARS) * CHAR + MARGIN + (branch ? 12 : 0);
-  return { lines, lead, w, h: lines.length * ROW + TITLE };
+  const chars =
+    Math.min(longest + (branch ? 2 : 0), MOST_CHARS) + (hasResults && lead ? RESULT_CHARS : 0);
+  const canShorten = isLong && isWhole && withGhosts;
+  return { lines, lead, canShorten, w: chars * CHAR + MARGIN, h: lines.length * ROW + TITLE };
+}
+
+/** Inside a pass, all that the pass touches is kept, so that the lines hold still. */
+function abridge({ frame, touched }, lines) {
+  const kept = [];
+  let run = [];
+  lines.forEach((line, i) => {
+    const { id } = line.row;
+    const isEnd = i < ENDS_KEPT || i >= lines.length - ENDS_KEPT;
+    if (!(isEnd || line.mark || line.row.from || touched.has(id) || faultsOf(frame, id).length))
+      return run.push(line);
+    kept.push(...(run.length < SHORTEST_CUT ? run : [{ cut: run.map(({ row }) => row.id) }]), line);
+    run = [];
+  });
+  return kept;
 }
 
 /** A value that is only stored to a register shares its line: `r0.xy = mov %3.zw`. */
@@ -60,7 +94,14 @@ function fuse(previous, { row, from, text, mark }) {
 }
 
 /** `badges` are the words at the right of the title. */
-export function drawBlock(store, block, { lines, lead }, { w, h }, badges, band) {
+export function drawBlock(
+  store,
+  block,
+  { lines, lead, canShorten },
+  { w, h },
+  { badges, run },
+  band,
+) {
   const { frame } = store.scene;
   const fault = faultsOf(frame, block.id).join("\n");
   const card = svg("rect.nl-card", { width: w, height: h, rx: 6, "data-id": block.id });
@@ -68,20 +109,42 @@ export function drawBlock(store, block, { lines, lead }, { w, h }, badges, band)
   const first = Math.max(0, Math.floor((band[0] - TITLE) / ROW));
   const room = Math.floor((w - MARGIN) / CHAR + 0.01);
   const title = { x: 9, y: 16, "data-id": block.id, "data-help": fault || null };
-  const words = badges.join(" · ");
-  const fits = (block.label.length + words.length) * 6 + 28 < w;
-  const badge = fits ? { x: w - 8, y: 15.5, "text-anchor": "end" } : { x: w + 5, y: 15.5 };
+  const fits = (block.label.length + badges.join(" · ").length) * 6 + 24 < w;
+  const words = fits ? badges.join(" · ") : badges.at(-1);
+  const badge = { x: w - (canShorten ? 22 : 8), y: 15.5, "text-anchor": "end" };
+  const draw = (line, y) =>
+    line.cut
+      ? drawCut(store, block, line.cut, w, y)
+      : drawLine(store, line, { lead, room, w, y }, run);
   return [
     card,
     svg("text.nl-title", title, fault && "⚠ ", block.label),
     words && svg("text.nl-badge", badge, words),
     lines
       .slice(first, Math.ceil(band[1] / ROW))
-      .map((line, i) => drawLine(store, line, lead, room, w, TITLE - 4 + (first + i) * ROW)),
+      .map((line, i) => draw(line, TITLE - 4 + (first + i) * ROW)),
+    canShorten && foldButton(block.id, w - 18, 4, false),
   ];
 }
 
-function drawLine(store, { row, from, mark, text, was, help }, lead, room, w, y) {
+function drawCut(store, block, ids, w, y) {
+  const { selection } = store.at;
+  const uses = ids.filter((id) => store.scene.frame.rows.get(id).srcs.includes(selection)).length;
+  return svg(
+    "g.nl-row.nl-cut",
+    { "data-fold": block.id, "data-help": "Show the whole block", class: uses && "is-user" },
+    svg("rect", { x: 1, y, width: w - 2, height: ROW }),
+    svg(
+      "text.nl-dim",
+      { x: w / 2, y: y + 12 },
+      `⋯ ${ids.length} more${uses ? `, with ${plural(uses, "use")}` : ""} ⋯`,
+    ),
+  );
+}
+
+function drawLine(store, { row, from, mark, text, was, help }, { lead, room, w, y }, run) {
+  const result = mark !== "removed" && run?.values[row.id]?.at(-1);
+  if (result) room -= RESULT_CHARS;
   const padding = " ".repeat(Math.max(0, lead - was.length - row.label.length - 3));
   const name = [
     { text: padding },
@@ -98,8 +161,15 @@ function drawLine(store, { row, from, mark, text, was, help }, lead, room, w, y)
     "g.nl-row",
     { class: rowClasses(store, row, mark), "data-id": row.id, "data-help": about },
     svg("rect", { x: 1, y, width: w - 2, height: ROW }),
-    (mark || faults.length) && svg("text.nl-sign", { x: 6, y: y + 12 }, faults.length ? "!" : SIGNS[mark]),
+    (mark || faults.length) &&
+      svg("text.nl-sign", { x: 6, y: y + 12 }, faults.length ? "!" : SIGNS[mark]),
     svg("text.nl-code", { x: GUTTER, y: y + 12 }, spans(store, all, svg, "tspan")),
+    result &&
+      svg(
+        "text.nl-code.nl-result",
+        { x: w - 8, y: y + 12, "data-help": run.values[row.id].join(", ") },
+        truncate([{ text: result }], RESULT_CHARS - 1).map((piece) => piece.text),
+      ),
     isBranch && foldButton(row.id, w - 18, y + 1, false),
   );
 }
@@ -107,7 +177,11 @@ function drawLine(store, { row, from, mark, text, was, help }, lead, room, w, y)
 export function foldButton(id, x, y, isFolded) {
   return svg(
     "g.nl-fold",
-    { "data-fold": id, "data-help": isFolded ? "Unfold (z)" : "Fold (z)", transform: `translate(${x} ${y})` },
+    {
+      "data-fold": id,
+      "data-help": isFolded ? "Unfold (z)" : "Fold (z)",
+      transform: `translate(${x} ${y})`,
+    },
     svg("rect", { width: 14, height: 14, rx: 3 }),
     svg("path", { d: isFolded ? "M5.5 3.5 9 7l-3.5 3.5" : "M3.5 5.5 7 9l3.5-3.5" }),
   );
@@ -123,7 +197,11 @@ export function drawFold({ frame }, leaf, counts, band) {
   const size = blocks.reduce((sum, block) => sum + block.rows.length, 0);
   const title = `${frame.name(leaf.id)}  ${blocks[0]?.label}–${blocks.at(-1)?.label}`;
   const changes = Object.entries(counts).map(([mark, count]) =>
-    svg("tspan", { class: classes("nl-count", `is-${mark}`), dx: 6 }, `${SIGNS[mark] ?? "!"}${count}`),
+    svg(
+      "tspan",
+      { class: classes("nl-count", `is-${mark}`), dx: 6 },
+      `${SIGNS[mark] ?? "!"}${count}`,
+    ),
   );
   return [
     svg("rect.nl-card", { x: 3, y: 3, width: leaf.w, height: leaf.h, rx: 6 }),
@@ -136,7 +214,7 @@ export function drawFold({ frame }, leaf, counts, band) {
 
 /** Where a row is, given its block's box and lines. */
 export function rowRect(box, lines, id) {
-  const index = lines.findIndex(({ row }) => row.id === id);
+  const index = lines.findIndex(({ row, cut }) => row?.id === id || cut?.includes(id));
   if (index < 0) return { ...box, h: Math.min(box.h, 6 * ROW) };
   return { x: box.x, w: box.w, y: box.y + Math.max(0, TITLE + (index - 2) * ROW - 4), h: 4 * ROW };
 }

@@ -24,8 +24,9 @@ const GLIDE = { duration: 320, easing: "cubic-bezier(.3, 0, .2, 1)" };
 const MOST_GLIDING = 120;
 
 export class Canvas {
-  /** `readable` is the range of scales that the canvas picks by itself. */
-  constructor(name, { readable = [0.85, 1.2], tools = [] } = {}) {
+  /** `readable` is the range of scales that the canvas picks by itself; `refits` has it pick again when its height changes. */
+  constructor(name, { readable = [0.85, 1.2], refits = false, tools = [] } = {}) {
+    this.refits = refits;
     this.readable = readable;
     /** @type {Picture} */
     this.picture = { boxes: [], edges: [], width: 0, height: 0 };
@@ -61,6 +62,7 @@ export class Canvas {
     this.focus = focus;
     this.boxes = new Map(picture.boxes.map((box) => [box.key, box]));
     if (!this.size.w) return this.resize();
+    this.size.h = this.el.clientHeight || this.size.h;
     const isHeld = old.has(hold) && this.boxes.has(hold) && overlaps(old.get(hold), this.view());
     const anchor = isHeld ? hold : this.middleSurvivor(old);
     if (anchor !== undefined) {
@@ -89,7 +91,8 @@ export class Canvas {
 
   middleSurvivor(old) {
     const view = this.view();
-    const distance = ({ x, y, w }) => Math.abs(y - view.y - view.h / 3) + Math.abs(x + w / 2 - view.x - view.w / 2) / 4;
+    const distance = ({ x, y, w }) =>
+      Math.abs(y - view.y - view.h / 3) + Math.abs(x + w / 2 - view.x - view.w / 2) / 4;
     let best;
     for (const box of old.values()) {
       if (this.boxes.has(box.key) && (!best || distance(box) < distance(best))) best = box;
@@ -117,8 +120,14 @@ export class Canvas {
     }
     if (this.focus) this.bringIn(this.focus);
     const settle = (at, length, room) =>
-      length + 2 * MARGIN <= room + 1 ? (room - length) / 2 : clamp(at, room - length - MARGIN, MARGIN);
-    if (this.isSteered && overlaps(this.view(), { x: 0, y: 0, w: picture.width, h: picture.height })) return;
+      length + 2 * MARGIN <= room + 1
+        ? (room - length) / 2
+        : clamp(at, room - length - MARGIN, MARGIN);
+    if (
+      this.isSteered &&
+      overlaps(this.view(), { x: 0, y: 0, w: picture.width, h: picture.height })
+    )
+      return;
     camera.x = settle(camera.x, picture.width * camera.scale, size.w);
     camera.y = Math.min(settle(camera.y, picture.height * camera.scale, size.h), 3 * MARGIN);
   }
@@ -137,6 +146,7 @@ export class Canvas {
   /** Glides to show a rectangle, if it is out of view. */
   reveal(rect) {
     this.focus = rect;
+    this.resize();
     if (this.size.w) this.glide(() => this.bringIn(rect));
   }
 
@@ -182,7 +192,7 @@ export class Canvas {
     if (!w || !h || (w === old.w && h === old.h)) return;
     this.size = { w, h };
     // A strip that opens below changes only the height, and must not move the picture.
-    if (w !== old.w) this.frame(!old.w);
+    if (w !== old.w || this.refits) this.frame(!old.w);
     this.paint();
   }
 
@@ -215,7 +225,10 @@ export class Canvas {
       if (!entry.g.parentNode) this.layers[box.under ? "under" : "boxes"].append(entry.g);
       drawn.set(box.key, entry);
       const from = glides && moves(box);
-      if (from && Math.abs(from.x - box.x) + Math.abs(from.y - box.y) + Math.abs(from.scale - 1) > 0.5) {
+      if (
+        from &&
+        Math.abs(from.x - box.x) + Math.abs(from.y - box.y) + Math.abs(from.scale - 1) > 0.5
+      ) {
         animate(entry.g, { transform: [placement(from), placement(box)] });
         hasMoved = true;
       } else if (glides && !from) animate(entry.g, { opacity: [0, 1] });
@@ -223,13 +236,19 @@ export class Canvas {
     for (const [key, { g, box }] of this.drawn) {
       if (drawn.has(key)) continue;
       const from = glides && !this.boxes.has(key) && moves(box);
-      if (from) this.fadeOut(g, from, this.picture.boxes.find((each) => each.absorbs?.includes(key)));
+      if (from)
+        this.fadeOut(
+          g,
+          from,
+          this.picture.boxes.find((each) => each.absorbs?.includes(key)),
+        );
       else g.remove();
     }
     this.drawn = drawn;
     // Outer frames come first in the picture, and have to stay below the inner ones.
     const frames = visible.filter((box) => box.under).map((box) => drawn.get(box.key).g);
-    if (frames.some((g, i) => i && g.previousSibling !== frames[i - 1])) this.layers.under.append(...frames);
+    if (frames.some((g, i) => i && g.previousSibling !== frames[i - 1]))
+      this.layers.under.append(...frames);
     this.paintEdges(view);
     if (hasMoved) animate(this.layers.edges, { opacity: [0, 0, 1] });
   }
@@ -245,7 +264,8 @@ export class Canvas {
   paintEdges(view) {
     const drawn = new Map();
     for (const edge of this.picture.edges) {
-      if (overlaps(boundsOf(edge), view)) drawn.set(edge, this.drawnEdges.get(edge) ?? drawEdge(edge));
+      if (overlaps(boundsOf(edge), view))
+        drawn.set(edge, this.drawnEdges.get(edge) ?? drawEdge(edge));
     }
     this.drawnEdges = drawn;
     put(this.layers.edges, [...drawn.values()]);
@@ -255,11 +275,21 @@ export class Canvas {
   whole() {
     const { boxes, edges, width, height } = this.picture;
     const place = (box) =>
-      svg("g", { class: box.class, transform: `translate(${box.x} ${box.y})` }, box.draw([0, box.h]));
+      svg(
+        "g",
+        { class: box.class, transform: `translate(${box.x} ${box.y})` },
+        box.draw([0, box.h]),
+      );
     const size = { width: Math.ceil(width) + 2 * MARGIN, height: Math.ceil(height) + 2 * MARGIN };
     const viewBox = `${-MARGIN} ${-MARGIN} ${size.width} ${size.height}`;
     const [under, over] = [true, false].map((side) => boxes.filter((box) => !!box.under === side));
-    return svg("svg.nl-surface", { ...size, viewBox }, under.map(place), edges.map(drawEdge), over.map(place));
+    return svg(
+      "svg.nl-surface",
+      { ...size, viewBox },
+      under.map(place),
+      edges.map(drawEdge),
+      over.map(place),
+    );
   }
 
   listen() {

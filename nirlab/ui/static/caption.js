@@ -13,53 +13,119 @@ export function captionView(store) {
   const el = h("div.nl-caption", {}, sentence, notes);
 
   function tally({ counts, renumbered }) {
-    const parts = Object.entries(SIGNS).map(([mark, sign]) => counts[mark] && h("span.nl-count", { class: `is-${mark}` }, `${sign}${counts[mark]} ${mark}`));
-    const blocks = [["added", counts.blocksAdded], ["removed", counts.blocksRemoved]].map(
-      ([mark, count]) => count && h("span.nl-count", { class: `is-${mark}` }, `${SIGNS[mark]}${plural(count, "block")}`),
+    const parts = Object.entries(SIGNS).map(
+      ([mark, sign]) =>
+        counts[mark] &&
+        h("span.nl-count", { class: `is-${mark}` }, `${sign}${counts[mark]} ${mark}`),
+    );
+    const blocks = [
+      ["added", counts.blocksAdded],
+      ["removed", counts.blocksRemoved],
+    ].map(
+      ([mark, count]) =>
+        count &&
+        h("span.nl-count", { class: `is-${mark}` }, `${SIGNS[mark]}${plural(count, "block")}`),
     );
     const all = [...parts, ...blocks].filter(Boolean);
-    if (all.length) return h("button.nl-tally", { "data-help": "Go to the next change (n)", onclick: () => nextChange(store, 1) }, all);
-    return h("span.nl-tally.nl-dim", {}, renumbered.size ? `${plural(renumbered.size, "value")} renumbered` : "no instruction changed");
+    if (all.length)
+      return h(
+        "button.nl-tally",
+        { "data-help": "Go to the next change (n)", onclick: () => nextChange(store, 1) },
+        all,
+      );
+    return h(
+      "span.nl-tally.nl-dim",
+      {},
+      renumbered.size ? `${plural(renumbered.size, "value")} renumbered` : "no instruction changed",
+    );
   }
 
   const drawSentence = remember((scene, step, help) => {
     const { edit, current } = scene;
-    const name = h("strong.nl-pass-name", { "data-help": help }, step.index || !step.inferred ? bareName(step.name) : `first dump (${bareName(step.name)})`);
+    const name = h(
+      "strong.nl-pass-name",
+      { "data-help": help },
+      step.index || !step.inferred || step.name === "input"
+        ? bareName(step.name)
+        : `first dump (${bareName(step.name)})`,
+    );
     if (current) {
       const reason = current.reason && h("span.nl-why", {}, prose(current.reason), ": ");
       const text = h("span.nl-words", {}, reason, h("span.nl-what", {}, prose(current.text)));
       const leave = button("Step out", "Show the end of the pass (↑)", () => stepOut(store));
-      return void put(sentence, name, h("span.nl-dim.nl-position", {}, `edit ${edit + 1} of ${step.edits}`), text, leave);
+      return void put(
+        sentence,
+        name,
+        h("span.nl-dim.nl-position", {}, `edit ${edit + 1} of ${step.edits}`),
+        text,
+        leave,
+      );
     }
-    const outcome = step.progress || scene.marks.size ? tally(scene) : h("span.nl-tally.nl-dim", {}, step.error ? "" : "no progress");
-    const more = step.index === 0 && scene.steps.length > 1 && "Press → or click a pass to see what it does.";
-    const inferred = "The log holds only dumps. Blocks and values are matched from one to the next by structure.";
+    const outcome =
+      step.progress || scene.marks.size
+        ? tally(scene)
+        : h("span.nl-tally.nl-dim", {}, step.error ? "" : "no progress");
+    const more =
+      step.index === 0 && scene.steps.length > 1 && "Press → or click a pass to see what it does.";
+    const inferred =
+      "The log holds only dumps. Blocks and values are matched from one to the next by structure.";
     put(
       sentence,
       name,
       step.index > 0 && outcome,
       step.index > 0 && step.inferred && h("span.nl-tag", { "data-help": inferred }, "inferred"),
       h("span.nl-words.nl-dim", {}, more || help),
-      step.edits > 0 && button(`Step inside: ${plural(step.edits, "edit")}`, "Watch the pass edit by edit (↓)", () => stepInside(store), { class: step.progress && "is-primary" }),
+      step.edits > 0 &&
+        button(
+          `Step inside: ${plural(step.edits, "edit")}`,
+          "Watch the pass edit by edit (↓)",
+          () => stepInside(store),
+          { class: step.progress && "is-primary" },
+        ),
     );
   });
 
   function fold(kind, title, contents, open = false) {
-    return h("details.nl-note", { class: kind, open }, h("summary", {}, title), h("div.nl-scroll", {}, contents));
+    return h(
+      "details.nl-note",
+      { class: kind, open },
+      h("summary", {}, title),
+      h("div.nl-scroll", {}, contents),
+    );
   }
 
   const drawNotes = remember((frame, notices, error, traceback, message, blame, parting) => {
-    const faults = frame.faults.slice(0, MOST_FAULTS).map(([id, text]) => h("div", {}, frame.has(id) && chip(store, id), " ", text));
-    const [headline, ...details] = (error || (faults.length ? "The shader is not valid:" : "")).split("\n");
-    const about = [faults.length ? faults : details.length > 0 && h("pre", {}, details.join("\n")), traceback && h("pre.nl-traceback", {}, traceback)];
+    const faults = frame.faults
+      .slice(0, MOST_FAULTS)
+      .map(([id, text]) => h("div", {}, frame.has(id) && chip(store, id), " ", text));
+    const [headline, ...details] = (
+      error || (faults.length ? "The shader is not valid:" : "")
+    ).split("\n");
+    const about = [
+      faults.length ? faults : details.length > 0 && h("pre", {}, details.join("\n")),
+      traceback && h("pre.nl-traceback", {}, traceback),
+    ];
     const [verdict, ...report] = blame?.text.split("\n") ?? [];
     put(
       notes,
       message && h("div.nl-note.is-error", { role: "alert" }, message),
-      headline && (about.some(Boolean) ? fold("is-error", `⚠ ${headline}`, about, true) : h("div.nl-note.is-error", {}, `⚠ ${headline}`)),
-      verdict && fold(blame.step === null ? "nl-blame" : "nl-blame is-error", verdict, h("pre", {}, report.join("\n"))),
+      headline &&
+        (about.some(Boolean)
+          ? fold("is-error", `⚠ ${headline}`, about, true)
+          : h("div.nl-note.is-error", {}, `⚠ ${headline}`)),
+      verdict &&
+        fold(
+          blame.step === null ? "nl-blame" : "nl-blame is-error",
+          verdict,
+          h("pre", {}, report.join("\n")),
+        ),
       parting && h("div.nl-note.nl-parting", {}, parting),
-      notices?.length > 0 && fold("nl-notices", `${plural(notices.length, "note")} from reading the text`, notices.map((text) => h("div", {}, text))),
+      notices?.length > 0 &&
+        fold(
+          "nl-notices",
+          `${plural(notices.length, "note")} from reading the text`,
+          notices.map((text) => h("div", {}, text)),
+        ),
     );
   });
 
@@ -72,7 +138,17 @@ export function captionView(store) {
     };
     const { steps } = store.outline();
     return [
-      parting === null ? `The same shaders as ${other}, step for step. ` : [`Parts from ${other} at `, h("button.nl-link", { onclick: compare(parting) }, `step ${parting}, ${steps[parting].name}`), ". "],
+      parting === null
+        ? `The same shaders as ${other}, step for step. `
+        : [
+            `Parts from ${other} at `,
+            h(
+              "button.nl-link",
+              { onclick: compare(parting) },
+              `step ${parting}, ${steps[parting].name}`,
+            ),
+            ". ",
+          ],
       h("button.nl-link", { onclick: compare(steps.length - 1) }, "Compare the results"),
     ];
   });
@@ -80,11 +156,15 @@ export function captionView(store) {
   function update() {
     const { scene, ui, catalog } = store;
     const step = scene.steps[scene.step];
-    drawSentence(scene, step, step.help ?? store.glossary[bareName(step.name)], scene.steps.length > 1);
+    drawSentence(
+      scene,
+      step,
+      step.help ?? store.glossary[bareName(step.name)],
+      scene.steps.length > 1,
+    );
     const traceback = step.error && store.outline(scene.track).traceback;
     const parting = partingOf(catalog.tracks[scene.track], catalog.tracks);
-    const notices = step.inferred && store.link.peek("notices", scene.track, scene.step);
-    drawNotes(scene.frame, notices, step.error, traceback, ui.message, ui.blame, parting);
+    drawNotes(scene.frame, scene.notices, step.error, traceback, ui.message, ui.blame, parting);
   }
 
   return { el, update };

@@ -8,20 +8,48 @@ const TOO_LARGE = "That is more than 8 MB. Give its path to nirlab.explore inste
 
 function helpSheet(table) {
   const sections = Object.entries(table).map(([heading, entries]) =>
-    h("section", {}, h("h3", {}, heading), entries.map(([, keys, words]) => h("div.nl-key", {}, h("span", {}, keys.split(" ").map((key) => h("kbd", {}, key))), words))),
+    h(
+      "section",
+      {},
+      h("h3", {}, heading),
+      entries.map(([, keys, words]) =>
+        h(
+          "div.nl-key",
+          {},
+          h(
+            "span",
+            {},
+            keys.split(" ").map((key) => h("kbd", {}, key)),
+          ),
+          words,
+        ),
+      ),
+    ),
   );
   const signs = [
-    ...Object.entries(SIGNS).map(([mark, sign]) => [h("span.nl-count", { class: `is-${mark}` }, sign), `An instruction that was ${mark}`]),
+    ...Object.entries(SIGNS).map(([mark, sign]) => [
+      h("span.nl-count", { class: `is-${mark}` }, sign),
+      `An instruction that was ${mark}`,
+    ]),
     ["!", "A fault that validation found"],
     ["- - -", "A back edge, to the top of a loop"],
     ["%?", "A value that is built, but not inserted yet"],
   ];
-  const legend = h("section", {}, h("h3", {}, "Signs"), signs.map(([sign, words]) => h("div.nl-key", {}, h("span", {}, sign), words)));
+  const legend = h(
+    "section",
+    {},
+    h("h3", {}, "Signs"),
+    signs.map(([sign, words]) => h("div.nl-key", {}, h("span", {}, sign), words)),
+  );
   return h("div.nl-help", {}, sections, legend);
 }
 
 function pasteBox(store, root) {
-  const area = h("textarea", { placeholder: "Paste NIR text or a Mesa log here, or drop a file.", "aria-label": "A dump", spellcheck: "false" });
+  const area = h("textarea", {
+    placeholder: "Paste NIR text or a Mesa log here, or drop a file.",
+    "aria-label": "A dump",
+    spellcheck: "false",
+  });
   const status = h("pre.nl-fault", { role: "alert" });
 
   async function open(blob, name) {
@@ -37,7 +65,10 @@ function pasteBox(store, root) {
   }
 
   const hasFiles = (event) => event.dataTransfer.types.includes("Files");
-  root.addEventListener("dragover", (event) => hasFiles(event) && (event.preventDefault(), event.stopPropagation()));
+  root.addEventListener(
+    "dragover",
+    (event) => hasFiles(event) && (event.preventDefault(), event.stopPropagation()),
+  );
   root.addEventListener("drop", (event) => {
     const [file] = event.dataTransfer.files;
     if (!file) return;
@@ -45,19 +76,33 @@ function pasteBox(store, root) {
     event.stopPropagation();
     open(file, file.name);
   });
-  const go = button("Open", null, () => open(new Blob([area.value]), "pasted text"), { class: "is-primary" });
+  const go = button("Open", null, () => open(new Blob([area.value]), "pasted text"), {
+    class: "is-primary",
+  });
   return { el: h("div.nl-paste", {}, h("h3", {}, "Open a dump"), area, status, go), area };
 }
 
 export function dialogView(store, root, table) {
   const paste = !store.offline && pasteBox(store, root);
   const dismiss = () => store.set({ dialog: null });
-  const el = h("div.nl-backdrop", { hidden: true, onclick: (event) => event.target === el && dismiss() });
+  const el = h("div.nl-backdrop", {
+    hidden: true,
+    onclick: (event) => event.target === el && dismiss(),
+  });
 
   const draw = remember((name, isEmpty) => {
     el.hidden = !name;
     const close = !isEmpty && button(icon("close"), "Close (Esc)", dismiss, { class: "nl-close" });
-    put(el, name && h("div.nl-dialog", { role: "dialog" }, close, name === "help" ? helpSheet(table) : paste.el));
+    put(
+      el,
+      name &&
+        h(
+          "div.nl-dialog",
+          { role: "dialog" },
+          close,
+          name === "help" ? helpSheet(table) : paste.el,
+        ),
+    );
     if (name === "paste" && !isEmpty) paste.area.focus({ preventScroll: true });
   });
 

@@ -11,7 +11,10 @@ const trees = new WeakMap();
 export function treeOf(dominance) {
   if (!dominance?.blocks) return new Map();
   if (!trees.has(dominance)) {
-    const entries = dominance.blocks.map(([id, idom, frontier]) => [id, { id, idom, frontier, children: [] }]);
+    const entries = dominance.blocks.map(([id, idom, frontier]) => [
+      id,
+      { id, idom, frontier, children: [] },
+    ]);
     const tree = new Map(entries);
     for (const node of tree.values()) tree.get(node.idom)?.children.push(node);
     trees.set(dominance, tree);
@@ -38,7 +41,7 @@ export function dominanceRoles(dominance, id) {
 
 export function dominatorView(store) {
   const tools = [saveMenu(store, "dominators", () => canvas)];
-  const canvas = new Canvas("The dominator tree", { readable: [0.8, 1.15], tools });
+  const canvas = new Canvas("The dominator tree", { readable: [0.8, 1.15], refits: true, tools });
   const note = validityNote(store, "dominance", "staleTree");
   const remark = h("div.nl-remark");
   const el = h("div.nl-view.nl-dominators", {}, note.el, canvas.el, remark);
@@ -71,7 +74,10 @@ export function dominatorView(store) {
 function differences(tree, old) {
   const count = (from, test) => [...from.values()].filter(test).length;
   const parts = [
-    [count(tree, ({ id, idom }) => old.has(id) && old.get(id).idom !== idom), "with another parent (dashed)"],
+    [
+      count(tree, ({ id, idom }) => old.has(id) && old.get(id).idom !== idom),
+      "with another parent (dashed)",
+    ],
     [count(tree, ({ id }) => !old.has(id)), "unknown to it (?)"],
     [count(old, ({ id }) => !tree.has(id)), "gone"],
   ].filter(([number]) => number);
@@ -79,26 +85,35 @@ function differences(tree, old) {
   return `Blocks in the stale tree: ${parts.map((part) => part.join(" ")).join(", ")}.`;
 }
 
-/** Each subtree gets a strip of its own; unreachable blocks stand apart, as roots. */
-function place(roots, width) {
-  const nodes = roots.flatMap(subtree);
-  const spans = new Map();
-  const sum = (list) => list.reduce((total, node) => total + spans.get(node), 0);
-  for (const node of nodes.toReversed()) spans.set(node, Math.max(width + NODE.across, sum(node.children)));
+/**
+ * Level by level, each node as near its parent as its neighbours allow. A dominator tree is deep
+ * and has few nodes on a level, so this keeps it narrow. Unreachable blocks are roots too.
+ */
+function place(roots, w) {
+  const pitch = w + NODE.across;
   const places = new Map();
-  const spread = (list, left, y) => {
-    for (const node of list) {
-      places.set(node.id, { left, x: left + (spans.get(node) - width) / 2, y, w: width, h: NODE.h });
-      left += spans.get(node);
+  let y = 0;
+  for (let level = roots; level.length; level = level.flatMap((node) => node.children)) {
+    const runs = []; // neighbours that touch, and where each run would like to start
+    level.forEach((node, i) => {
+      let run = { first: i, count: 1, sum: (places.get(node.idom)?.x ?? 0) - i * pitch };
+      while (runs.length && runs.at(-1).sum / runs.at(-1).count > run.sum / run.count) {
+        const { first, count, sum } = runs.pop();
+        run = { first, count: count + run.count, sum: sum + run.sum };
+      }
+      runs.push(run);
+    });
+    for (const { first, count, sum } of runs) {
+      for (let i = first; i < first + count; i++)
+        places.set(level[i].id, { x: sum / count + i * pitch, y, w, h: NODE.h });
     }
-  };
-  spread(roots, 0, 0);
-  for (const node of nodes) {
-    const { left, y } = places.get(node.id);
-    spread(node.children, left, y + NODE.h + NODE.down);
+    y += NODE.h + NODE.down;
   }
-  const height = nodes.reduce((most, { id }) => Math.max(most, places.get(id).y + NODE.h), 0);
-  return { places, width: sum(roots), height };
+  const all = [...places.values()];
+  const left = all.reduce((least, { x }) => Math.min(least, x), 0);
+  const right = all.reduce((most, { x }) => Math.max(most, x + w), 0);
+  for (const box of all) box.x -= left;
+  return { places, width: right - left, height: Math.max(y - NODE.down, 0) };
 }
 
 function drawTree(frame, tree, old, roles, chosen) {
@@ -108,7 +123,10 @@ function drawTree(frame, tree, old, roles, chosen) {
   const { places, width, height } = place(roots, longest * NODE.char + NODE.padding);
   const ends = (from, to) => {
     const [a, b] = [places.get(from), places.get(to)];
-    return [[a.x + a.w / 2, a.y + a.h], [b.x + b.w / 2, b.y]];
+    return [
+      [a.x + a.w / 2, a.y + a.h],
+      [b.x + b.w / 2, b.y],
+    ];
   };
   const edges = [];
   const boxes = all.map(({ id, idom }, position) => {
@@ -124,12 +142,19 @@ function drawTree(frame, tree, old, roles, chosen) {
     const isUnreachable = !idom && position > 0;
     const help = [
       isUnreachable && "Unreachable",
-      isWrong && `The stale tree has it under ${frame.blocks.get(was)?.label ?? "a block that is gone"}`,
+      isWrong &&
+        `The stale tree has it under ${frame.blocks.get(was)?.label ?? "a block that is gone"}`,
       roles.get(id),
     ];
     const { w, h } = places.get(id);
     const draw = (band) => [
-      svg("rect.nl-card", { width: w, height: h, rx: 11, "data-id": id, "data-help": help.find(Boolean) }),
+      svg("rect.nl-card", {
+        width: w,
+        height: h,
+        rx: 11,
+        "data-id": id,
+        "data-help": help.find(Boolean),
+      }),
       band && svg("text.nl-name", { x: w / 2, y: 15 }, frame.name(id), isUnknown && "?"),
     ];
     const names = classes(

@@ -19,7 +19,8 @@ export function drawEdge({ points, tip, label, plain, from, to, class: names }) 
     "g.nl-edge",
     { class: names, "data-from": from, "data-to": to },
     svg("path.nl-line", { d }),
-    !plain && svg("path.nl-arrow", { d: arrow, transform: `translate(${x} ${y}) rotate(${angle})` }),
+    !plain &&
+      svg("path.nl-arrow", { d: arrow, transform: `translate(${x} ${y}) rotate(${angle})` }),
     label && svg("text", place, label),
   );
 }

@@ -49,13 +49,15 @@ export class Frame {
     }
   }
 
+  but(fields) {
+    return Object.assign(new Frame(), this, { cache: {} }, fields);
+  }
+
   /** The frame after some edits. */
   patched(patches) {
     const restart = patches.findLastIndex((patch) => patch.frame);
     const start = restart < 0 ? this : Frame.from(patches[restart].frame);
-    const frame = Object.assign(new Frame(), start, { cache: {} });
-    frame.rows = new Map(start.rows);
-    frame.blocks = new Map(start.blocks);
+    const frame = start.but({ rows: new Map(start.rows), blocks: new Map(start.blocks) });
     frame.functions = start.functions.map((fn) => ({ ...fn, tree: [...fn.tree] }));
     const loose = new Set(start.loose);
     const ownRows = (id) => {

@@ -7,14 +7,21 @@ import { whyNotDominate } from "./questions.js";
 import { runOf } from "./run.js";
 
 const MOST_CHIPS = 30;
-const VERBS = { added: "made by", changed: "rewritten by", moved: "moved by", removed: "removed by" };
+const VERBS = {
+  added: "made by",
+  changed: "rewritten by",
+  moved: "moved by",
+  removed: "removed by",
+};
 
 export function inspectorView(store) {
   const el = h("div.nl-inspector");
-  const field = (name, ...contents) => h("div.nl-field", { "data-field": name }, h("span.nl-dim", {}, name), contents);
+  const field = (name, ...contents) =>
+    h("div.nl-field", { "data-field": name }, h("span.nl-dim", {}, name), contents);
 
   function chips(ids) {
-    const more = ids.length > MOST_CHIPS && h("span.nl-dim", {}, `and ${ids.length - MOST_CHIPS} more`);
+    const more =
+      ids.length > MOST_CHIPS && h("span.nl-dim", {}, `and ${ids.length - MOST_CHIPS} more`);
     return ids.length ? [ids.slice(0, MOST_CHIPS).map((id) => chip(store, id)), more] : "none";
   }
 
@@ -29,18 +36,32 @@ export function inspectorView(store) {
         if (!changes?.[kind].includes(id)) continue;
         const words = heir ? `replaced by ${number === null ? "another" : `%${number}`} in` : verb;
         const onclick = () => store.go({ step: index });
-        entries.push({ kind, el: h("button.nl-link", { onclick }, `${words} ${bareName(name)} (${index})`) });
+        entries.push({
+          kind,
+          el: h("button.nl-link", { onclick }, `${words} ${bareName(name)} (${index})`),
+        });
       }
     }
-    const start = isWhole && entries[0]?.kind !== "added" && `in the ${steps[0].inferred ? "first dump" : "input"}`;
+    const start =
+      isWhole &&
+      entries[0]?.kind !== "added" &&
+      `in the ${steps[1]?.inferred ? "first dump" : "input"}`;
     const all = [start, ...entries.map((entry) => entry.el), !isWhole && "…"].filter(Boolean);
     const inferred = steps[1]?.inferred && h("span.nl-dim", {}, "(inferred)");
-    return field("history", all.map((part, i) => [i > 0 && h("span.nl-dim", {}, "›"), h("span", {}, part)]), inferred);
+    return field(
+      "history",
+      all.map((part, i) => [i > 0 && h("span.nl-dim", {}, "›"), h("span", {}, part)]),
+      inferred,
+    );
   }
 
   function aboutRow({ frame }, row, run) {
     const parts = pieces(row, frame);
-    const name = [{ text: `${row.shape} `, class: "nl-dim" }, { text: row.label, class: "nl-value", id: row.id }, { text: " = " }];
+    const name = [
+      { text: `${row.shape} `, class: "nl-dim" },
+      { text: row.label, class: "nl-value", id: row.id },
+      { text: " = " },
+    ];
     const home = frame.places.get(row.id)?.block;
     const results = run?.values[row.id];
     return [
@@ -63,9 +84,14 @@ export function inspectorView(store) {
 
   function aboutBlock(scene, block, dominance) {
     const node = treeOf(dominance).get(block.id);
-    const ask = ({ target }) => store.set({ question: target.value ? whyNotDominate(scene, block.id, Number(target.value)) : null });
+    const ask = ({ target }) =>
+      store.set({
+        question: target.value ? whyNotDominate(scene, block.id, Number(target.value)) : null,
+      });
     const others = scene.frame.blocksOf(scene.fn).filter((other) => other !== block);
-    const options = others.map(({ id, label }) => h("option", { value: id }, `Does ${block.label} dominate ${label}?`));
+    const options = others.map(({ id, label }) =>
+      h("option", { value: id }, `Does ${block.label} dominate ${label}?`),
+    );
     return h(
       "div.nl-fields",
       {},
@@ -74,7 +100,12 @@ export function inspectorView(store) {
         field("immediate dominator", chips(node.idom ? [node.idom] : [])),
         field("frontier", chips(node.frontier)),
       ],
-      h("select.nl-ask", { onchange: ask, "aria-label": "Ask about dominance" }, h("option", { value: "" }, `Does ${block.label} dominate…`), options),
+      h(
+        "select.nl-ask",
+        { onchange: ask, "aria-label": "Ask about dominance" },
+        h("option", { value: "" }, `Does ${block.label} dominate…`),
+        options,
+      ),
     );
   }
 
@@ -88,9 +119,15 @@ export function inspectorView(store) {
     const [row, block] = frame.has(id) ? [frame.rows.get(id), frame.blocks.get(id)] : [];
     put(
       el,
-      button(icon("close"), "Clear the selection (Esc)", () => store.select(null), { class: "nl-close" }),
+      button(icon("close"), "Clear the selection (Esc)", () => store.select(null), {
+        class: "nl-close",
+      }),
       answer,
-      row ? aboutRow(scene, row, run) : block ? aboutBlock(scene, block, dominance) : h("div.nl-dim", {}, "The selection is not in the shader at this point."),
+      row
+        ? aboutRow(scene, row, run)
+        : block
+          ? aboutBlock(scene, block, dominance)
+          : h("div.nl-dim", {}, "The selection is not in the shader at this point."),
       faultsOf(frame, id).map((fault) => h("div.nl-fault", {}, `⚠ ${fault}`)),
       history(scene, id),
     );
@@ -99,7 +136,15 @@ export function inspectorView(store) {
   function update() {
     const { scene, at, ui } = store;
     const dominance = scene.frame.blocks.has(at.selection) ? store.analysis("dominance") : null;
-    draw(scene, at.selection, dominance, runOf(store), store.link.changesKnown, store.glossary.phi, ui.pins);
+    draw(
+      scene,
+      at.selection,
+      dominance,
+      runOf(store),
+      store.link.changesKnown,
+      store.glossary.phi,
+      ui.pins,
+    );
     drawAnswer(ui.question);
   }
 

@@ -13,7 +13,13 @@ const [MOST_LANES, LANE_WIDTH] = [28, 5];
 const DEEPEST_INDENT = 24;
 const MARKS = { else: "} else {", continue: "} continue {", end: "}" };
 
-/** The function's lines. Each has a `key` that is the same in every frame that has the line. */
+/**
+ * A line shows a `block`'s title, a `row` (the `offset`th of its `home`), or plain `text`. Its
+ * `key` is the same in every frame that has the line.
+ * @typedef {{key: any, depth: number, block?: any, row?: any, home?: number, offset?: number,
+ *   opens?: boolean, text?: string, isHead?: boolean}} Line
+ */
+
 function linesOf(frame, fnId) {
   const fn = frame.functions.find((each) => each.id === fnId);
   if (!fn) return [];
@@ -23,6 +29,7 @@ function linesOf(frame, fnId) {
       seen.set(text, (seen.get(text) ?? 0) + 1);
       return { key: `${text} ${seen.get(text)}`, text, depth, isHead: true };
     };
+    /** @type {Line[]} */
     const lines = [...frame.head, `impl ${fn.name} {`].map((text) => plain(text, 0));
     for (const text of fn.locals) lines.push(plain(text, 1));
     const open = [];
@@ -31,7 +38,9 @@ function linesOf(frame, fnId) {
       const depth = open.length + 1;
       if (block) {
         lines.push({ key: item, block, depth });
-        block.rows.forEach((id, i) => lines.push({ key: id, row: frame.rows.get(id), depth, home: item, offset: i + 1 }));
+        block.rows.forEach((id, i) =>
+          lines.push({ key: id, row: frame.rows.get(id), depth, home: item, offset: i + 1 }),
+        );
       } else if (typeof item === "number") {
         lines.push({ key: item, row: frame.rows.get(item), depth, opens: true });
         open.push(item);
@@ -56,7 +65,10 @@ function pairLines(base, frame, fn, marks, isSplit) {
     }
     const mark = marks.get(after.key);
     if (isSplit || mark !== "changed") return [{ before, after, mark }];
-    return [{ before, mark }, { after, mark }];
+    return [
+      { before, after: null, mark },
+      { before: null, after, mark },
+    ];
   });
 }
 
@@ -76,20 +88,37 @@ export function listingView(store) {
     const { row, block, depth } = line;
     const was = !isOld && showsRenumbering(difference) && difference.renumbered.get(line.key);
     const faults = isOld ? [] : faultsOf(from, line.key);
+    /** @type {import("./code.js").Piece[]} */
     let text = [{ text: line.text, class: line.isHead && "nl-dim" }];
     if (block) {
       const succs = block.succs.map((id) => from.name(id)).join(" ");
       const title = { text: block.label, class: "nl-ref nl-def", id: block.id };
-      text = [{ text: "block " }, title, { text: ":" }, { text: succs && `  // succs: ${succs}`, class: "nl-comment" }];
+      text = [
+        { text: "block " },
+        title,
+        { text: ":" },
+        { text: succs && `  // succs: ${succs}`, class: "nl-comment" },
+      ];
     } else if (line.opens) text = [...pieces(row, from, row.text.replace(/( {2}\/\/|$)/, " {$1"))];
     else if (row) {
       const label = { text: row.label, class: "nl-value nl-def", id: row.id };
       const lead = `${row.shape.padEnd(4)} ${" ".repeat(Math.max(0, 4 - row.label.length))}`;
-      const name = [{ text: lead, class: "nl-dim" }, { text: was ? `${was}→` : "", class: "nl-old" }, label, { text: " = " }];
-      text = [{ text: " " }, ...(row.label ? name : [{ text: " ".repeat(12) }]), ...pieces(row, from)];
+      const name = [
+        { text: lead, class: "nl-dim" },
+        { text: was ? `${was}→` : "", class: "nl-old" },
+        label,
+        { text: " = " },
+      ];
+      text = [
+        { text: " " },
+        ...(row.label ? name : [{ text: " ".repeat(12) }]),
+        ...pieces(row, from),
+      ];
     }
     const look = isOld && mark === "changed" ? "replaced" : mark;
-    const names = row ? rowClasses(store, row, look) : classes(look && `is-${look}`, block?.id === store.at.selection && "is-chosen");
+    const names = row
+      ? rowClasses(store, row, look)
+      : classes(look && `is-${look}`, block?.id === store.at.selection && "is-chosen");
     const value = !isOld && run?.values[line.key];
     return h(
       "div.nl-side.nl-row",
@@ -108,14 +137,27 @@ export function listingView(store) {
     const point = pointOf(liveness, line) ?? previousPoint;
     const bars = lanes.map((lane) => {
       const value = inLane(lane, point);
-      const attributes = value && { "data-id": value.id, "data-help": value.label, class: classes("is-live", tint(store, value.id)) };
+      const attributes = value && {
+        "data-id": value.id,
+        "data-help": value.label,
+        class: classes("is-live", tint(store, value.id)),
+      };
       return h("i", attributes ?? {});
     });
     const count = line?.row || line?.block ? pressure[point] : undefined;
     const help = `Components live here. The peak is ${peak}.`;
-    const gauge = { "data-help": help, class: count === peak && "is-peak", style: { backgroundSize: `${(100 * (count ?? 0)) / peak}% 100%` } };
+    const gauge = {
+      "data-help": help,
+      class: count === peak && "is-peak",
+      style: { backgroundSize: `${(100 * (count ?? 0)) / peak}% 100%` },
+    };
     const style = { width: `${lanes.length * LANE_WIDTH}px` };
-    return h("div.nl-ranges", {}, h("span.nl-pressure", gauge, String(count ?? "")), h("span.nl-lanes", { style }, bars));
+    return h(
+      "div.nl-ranges",
+      {},
+      h("span.nl-pressure", gauge, String(count ?? "")),
+      h("span.nl-lanes", { style }, bars),
+    );
   }
 
   const draw = remember((scene, plan, isSplit, liveness, run, selection, reveal) => {
@@ -124,9 +166,16 @@ export function listingView(store) {
     const indexOf = (all, key) => all.findLastIndex((pair) => keyOf(pair) === key);
     const drawRow = (index) => {
       const { before, after, mark } = pairs[index];
-      const side = (line, isOld) => drawSide(line, isOld ? base : scene.frame, mark, isOld, plan, run);
-      const ranges = liveness?.values && drawRanges(liveness, after, exitBefore(liveness, pairs, index));
-      return h("div.nl-line", {}, ranges, isSplit ? [side(before, true), side(after, false)] : side(after ?? before, !after));
+      const side = (line, isOld) =>
+        drawSide(line, isOld ? base : scene.frame, mark, isOld, plan, run);
+      const ranges =
+        liveness?.values && drawRanges(liveness, after, exitBefore(liveness, pairs, index));
+      return h(
+        "div.nl-line",
+        {},
+        ranges,
+        isSplit ? [side(before, true), side(after, false)] : side(after ?? before, !after),
+      );
     };
     // Hold the selected line, or else the top one, where it is.
     const was = indexOf(shown, selection);
@@ -137,15 +186,19 @@ export function listingView(store) {
     list.show(pairs.length, drawRow, now < 0 ? undefined : list.top + now - held);
     const marked = pairs.flatMap((pair, i) => (pair.mark ? [i] : []));
     const subject = indexOf(pairs, scene.current?.touches[0] ?? scene.frame.faults[0]?.[0]);
-    if (reveal !== revealed && indexOf(pairs, selection) >= 0) list.reveal(indexOf(pairs, selection));
+    if (reveal !== revealed && indexOf(pairs, selection) >= 0)
+      list.reveal(indexOf(pairs, selection));
     else if (pairs !== shown && !isHeld && subject >= 0) list.reveal(subject);
-    else if (pairs !== shown && !isHeld && !marked.some((i) => list.isInView(i))) list.reveal(marked[0] ?? -1);
+    else if (pairs !== shown && !isHeld && !marked.some((i) => list.isInView(i)))
+      list.reveal(marked[0] ?? -1);
     [shown, revealed] = [pairs, reveal];
   });
 
   const drawBar = remember((steps, against, isSplit, hasRanges, liveness, rival, remark) => {
-    const option = (value, text) => h("option", { value, selected: String(against ?? "") === String(value) }, text);
-    const choose = ({ target }) => store.set({ against: target.value === "" ? null : target.value });
+    const option = (value, text) =>
+      h("option", { value, selected: String(against ?? "") === String(value) }, text);
+    const choose = ({ target }) =>
+      store.set({ against: target.value === "" ? null : target.value });
     const lanes = liveness?.values ? lanesOf(liveness).length : 0;
     put(
       bar,
@@ -156,9 +209,19 @@ export function listingView(store) {
         rival !== null && option("rival", "Against the other pipeline"),
         steps.filter(matters).map(({ index, name }) => option(index, `Against ${index} ${name}`)),
       ),
-      toggle("Side by side", "Show the two steps side by side (x)", isSplit, () => store.set({ isSplit: !isSplit })),
-      toggle("Live ranges", "Bars for live values, and register pressure (r)", hasRanges, () => store.set({ hasRanges: !hasRanges })),
-      liveness?.values && h("span.nl-dim", {}, `peak ${pressureOf(liveness).peak}`, lanes > MOST_LANES && `; ${MOST_LANES} of ${lanes} bars`),
+      toggle("Side by side", "Show the two steps side by side (x)", isSplit, () =>
+        store.set({ isSplit: !isSplit }),
+      ),
+      toggle("Live ranges", "Bars for live values, and register pressure (r)", hasRanges, () =>
+        store.set({ hasRanges: !hasRanges }),
+      ),
+      liveness?.values &&
+        h(
+          "span.nl-dim",
+          {},
+          `peak ${pressureOf(liveness).peak}`,
+          lanes > MOST_LANES && `; ${MOST_LANES} of ${lanes} bars`,
+        ),
       h("span.nl-dim", {}, remark || liveness?.failure),
     );
   });
@@ -183,7 +246,16 @@ export function listingView(store) {
     drawBar(scene.steps, ui.against, ui.isSplit, ui.hasRanges, liveness, rival, remark);
     list.el.classList.toggle("is-loading", !base);
     const plan = arrange(base ?? scene.frame, scene.frame, scene.fn, Boolean(ui.isSplit));
-    draw(scene, plan, Boolean(ui.isSplit), liveness, runOf(store), at.selection, ui.reveal, ui.pins);
+    draw(
+      scene,
+      plan,
+      Boolean(ui.isSplit),
+      liveness,
+      runOf(store),
+      at.selection,
+      ui.reveal,
+      ui.pins,
+    );
   }
 
   return { el, update };

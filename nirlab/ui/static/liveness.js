@@ -35,7 +35,12 @@ export function livenessView(store) {
     });
     const rest = all.length - chips.length;
     const more = rest > 0 && chip(store, block.id, `${rest} more`, { class: "nl-dim" });
-    return h("td", { class: `nl-live-${side}` }, all.length ? chips : h("span.nl-dim", {}, "–"), more);
+    return h(
+      "td",
+      { class: `nl-live-${side}` },
+      all.length ? chips : h("span.nl-dim", {}, "–"),
+      more,
+    );
   }
 
   const draw = remember((scene, liveness, stale, selection) => {
@@ -54,7 +59,11 @@ export function livenessView(store) {
         ["in", "out"].map((side) => drawSet(liveness, stale, block, side, block.id === selection)),
       ),
     );
-    const head = h("tr", {}, ["", "live in", "live out"].map((text) => h("th", {}, text)));
+    const head = h(
+      "tr",
+      {},
+      ["", "live in", "live out"].map((text) => h("th", {}, text)),
+    );
     const hint = `${shown.length} of ${all.length} blocks. Select another to see its sets.`;
     const remark = stale?.failure ?? (shown.length < all.length && hint);
     put(table, h("table", {}, head, rows), remark && h("div.nl-remark", {}, remark));
@@ -63,7 +72,13 @@ export function livenessView(store) {
 
   function update() {
     note.update();
-    draw(store.scene, store.analysis("liveness"), note.stale("liveness"), store.at.selection, store.ui.pins);
+    draw(
+      store.scene,
+      store.analysis("liveness"),
+      note.stale("liveness"),
+      store.at.selection,
+      store.ui.pins,
+    );
   }
 
   return { el, update };

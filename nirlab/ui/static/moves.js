@@ -17,7 +17,9 @@ export function shownEdits(store) {
   const { edits } = store.scene;
   const only = store.ui.onlySelected ? store.at.selection : null;
   const positions = [...edits.keys()];
-  return only === null ? positions : positions.filter((i) => readEdit(edits[i]).touches.includes(only));
+  return only === null
+    ? positions
+    : positions.filter((i) => readEdit(edits[i]).touches.includes(only));
 }
 
 /** One step or edit on, or back. A `long` move goes to the next change, or the next action. */

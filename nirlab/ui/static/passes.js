@@ -24,12 +24,27 @@ export function passView(store) {
     const { index, name, error, help } = step;
     const size = (at) => store.changes(store.scene.steps[at]?.shown)?.size[0];
     const growth = step.repeats ? 0 : size(index) - size(index - 1);
-    const outcome = error ? "⚠" : !growth ? matters(step) && index > 0 && "~" : growth > 0 ? `+${growth}` : `−${-growth}`;
-    const about = [name, help ?? store.glossary[bareName(name)], !matters(step) && "No progress.", index === parting && "The pipelines part here."];
+    const outcome = error
+      ? "⚠"
+      : !growth
+        ? matters(step) && index > 0 && "~"
+        : growth > 0
+          ? `+${growth}`
+          : `−${-growth}`;
+    const about = [
+      name,
+      help ?? store.glossary[bareName(name)],
+      !matters(step) && "No progress.",
+      index === parting && "The pipelines part here.",
+    ];
     return h(
       "div.nl-step",
       {
-        class: classes(!matters(step) && "is-idle", error && "is-failed", index === parting && "is-parting"),
+        class: classes(
+          !matters(step) && "is-idle",
+          error && "is-failed",
+          index === parting && "is-parting",
+        ),
         "aria-current": index === store.at.step ? "step" : null,
         "data-help": about.filter(Boolean).join("\n"),
         "data-step": index,
@@ -44,29 +59,52 @@ export function passView(store) {
   const drawSteps = remember((steps, current, skips, finished, parting) => {
     const shown = steps.filter((step) => !skips || matters(step) || step.index === current);
     const running = h("div.nl-step.is-idle", {}, "running…");
-    list.show(shown.length + (finished ? 0 : 1), (i) => (shown[i] ? drawStep(shown[i], parting) : running));
-    if (revealed !== `${current} ${skips}`) list.reveal(shown.findIndex((step) => step.index === current));
+    list.show(shown.length + (finished ? 0 : 1), (i) =>
+      shown[i] ? drawStep(shown[i], parting) : running,
+    );
+    if (revealed !== `${current} ${skips}`)
+      list.reveal(shown.findIndex((step) => step.index === current));
     revealed = `${current} ${skips}`;
   });
 
   const drawEdits = remember((all, current) => {
     const positions = shownEdits(store);
-    const middle = Math.max(0, positions.findLastIndex((position) => position <= current));
+    const middle = Math.max(
+      0,
+      positions.findLastIndex((position) => position <= current),
+    );
     const near = positions.slice(Math.max(0, middle - EDITS_AROUND), middle + EDITS_AROUND);
     const groups = Map.groupBy(near, (position) => readEdit(all[position]).action);
     const drawEdit = (position) => {
       const { kind, text } = readEdit(all[position]);
-      const attributes = { "aria-current": position === current ? "step" : null, "data-kind": kind };
-      return h("div.nl-edit", { ...attributes, onclick: () => store.go({ edit: position }) }, prose(text));
+      const attributes = {
+        "aria-current": position === current ? "step" : null,
+        "data-kind": kind,
+      };
+      return h(
+        "div.nl-edit",
+        { ...attributes, onclick: () => store.go({ edit: position }) },
+        prose(text),
+      );
     };
-    const more = (position, text) => position !== undefined && button(text, null, () => store.go({ edit: position }));
+    const more = (position, text) =>
+      position !== undefined && button(text, null, () => store.go({ edit: position }));
     put(
       edits,
       more(positions[middle - EDITS_AROUND - 1], "Earlier edits"),
       [...groups.values()].map((group) => {
         const { reason } = readEdit(all[group[0]]);
-        const title = h("div.nl-reason", { onclick: () => store.go({ edit: group.at(-1) }) }, prose(reason));
-        return h("div.nl-action", { class: reason && "has-reason" }, reason && title, group.map(drawEdit));
+        const title = h(
+          "div.nl-reason",
+          { onclick: () => store.go({ edit: group.at(-1) }) },
+          prose(reason),
+        );
+        return h(
+          "div.nl-action",
+          { class: reason && "has-reason" },
+          reason && title,
+          group.map(drawEdit),
+        );
       }),
       more(positions[middle + EDITS_AROUND], "Later edits"),
       !near.length && h("div.nl-remark", {}, "No edit of this pass touches the selection."),
@@ -77,9 +115,16 @@ export function passView(store) {
   const drawHead = remember((isInside, skips, only, selection) => {
     const flipSkip = () => store.set({ skipping: !skips });
     const flipOnly = () => store.set({ onlySelected: !only });
-    const name = selection !== null && store.scene.frame.name(selection).replace(/^\?$/, "selected");
-    const inside = [button("‹ Passes", "Leave the pass (↑)", () => stepOut(store)), name && toggle(`Only ${name}`, "Only the edits that touch the selection", only, flipOnly)];
-    const outside = [h("span.nl-heading", {}, "Passes"), toggle("Skip idle", "Skip the passes that made no progress (i)", skips, flipSkip)];
+    const name =
+      selection !== null && store.scene.frame.name(selection).replace(/^\?$/, "selected");
+    const inside = [
+      button("‹ Passes", "Leave the pass (↑)", () => stepOut(store)),
+      name && toggle(`Only ${name}`, "Only the edits that touch the selection", only, flipOnly),
+    ];
+    const outside = [
+      h("span.nl-heading", {}, "Passes"),
+      toggle("Skip idle", "Skip the passes that made no progress (i)", skips, flipSkip),
+    ];
     put(head, isInside ? inside : outside);
   });
 
@@ -90,8 +135,14 @@ export function passView(store) {
       el.closest(".nl").focus({ preventScroll: true });
       store.set({ message: await store.command("apply", store.at.track, store.at.step, name) });
     };
-    const options = [h("option", { value: "" }, "Apply a pass here…"), names.map((name) => h("option", {}, name))];
-    put(foot, h("select.nl-apply", { onchange: apply, "aria-label": "Apply a pass here" }, options));
+    const options = [
+      h("option", { value: "" }, "Apply a pass here…"),
+      names.map((name) => h("option", {}, name)),
+    ];
+    put(
+      foot,
+      h("select.nl-apply", { onchange: apply, "aria-label": "Apply a pass here" }, options),
+    );
   });
 
   function update() {
@@ -105,7 +156,15 @@ export function passView(store) {
     if (isInside) return drawEdits(scene.edits, scene.edit, ui.onlySelected && at.selection);
     const { steps, finished } = store.outline();
     const { parting } = store.catalog.tracks[scene.track];
-    drawSteps(steps, at.step, isSkipping(store), finished, parting, store.link.changesKnown, store.glossary.phi);
+    drawSteps(
+      steps,
+      at.step,
+      isSkipping(store),
+      finished,
+      parting,
+      store.link.changesKnown,
+      store.glossary.phi,
+    );
   }
 
   return { el, update };

@@ -37,7 +37,8 @@ export function listenToPointer(store, root) {
     for (const element of lit) element.classList.add("is-lit");
     timer = setTimeout(() => explain(target), TOOLTIP_DELAY);
   });
-  for (const type of ["pointerleave", "pointerdown", "keydown"]) root.addEventListener(type, clear, true);
+  for (const type of ["pointerleave", "pointerdown", "keydown"])
+    root.addEventListener(type, clear, true);
 
   root.addEventListener("click", ({ target, shiftKey }) => {
     const id = Number(target.closest("[data-id]")?.dataset.id);

@@ -32,7 +32,8 @@ export function whyLive({ frame }, liveness, id, start, side) {
     if (user.from) user.srcs.forEach((src, i) => src === id && onExit.set(user.from[i], user));
     else if (user.writes !== id) inside.set(frame.places.get(user.id).block.id, user);
   }
-  const useIn = (block, isStart) => (!(isStart && side === "out") && inside.get(block)) || onExit.get(block);
+  const useIn = (block, isStart) =>
+    (!(isStart && side === "out") && inside.get(block)) || onExit.get(block);
   const home = frame.rows.get(id).from && frame.places.get(id).block.id;
   const isLiveIn = (block) => block !== home && covers(value, pointsOf(liveness).get(block)?.in);
   const path = findPath(frame, start, useIn, isLiveIn);
@@ -51,9 +52,14 @@ export function whyNotDominate({ frame, fn }, a, b) {
   const isB = (id) => id === b;
   const path = a !== entry && findPath(frame, entry, isB, (id) => id !== a);
   if (path) {
-    return { path, text: `${nameA} does not dominate ${nameB}: the path ${spell(frame, path)} goes round it.` };
+    return {
+      path,
+      text: `${nameA} does not dominate ${nameB}: the path ${spell(frame, path)} goes round it.`,
+    };
   }
   const any = findPath(frame, entry, isB, () => true);
-  const why = any ? `every path from ${frame.name(entry)} to ${nameB} passes through it` : `no path reaches ${nameB} at all`;
+  const why = any
+    ? `every path from ${frame.name(entry)} to ${nameB} passes through it`
+    : `no path reaches ${nameB} at all`;
   return { path: [], text: `${nameA} dominates ${nameB}: ${why}.` };
 }

@@ -20,24 +20,47 @@ export function renumberingView(store) {
       .sort((a, b) => a.old - b.old);
     const gaps = (values.at(-1)?.old ?? -1) + 1 - values.length;
     const shown = values.slice(0, MOST_VALUES);
-    const places = new Map(shown.toSorted((a, b) => a.now - b.now).map(({ id }, i) => [id, i * CELL]));
-    const cell = (x, y, text) => [svg("rect", { x, y, width: CELL - 2, height: 16, rx: 3 }), svg("text", { x: x + CELL / 2 - 1, y: y + 12 }, String(text))];
+    const places = new Map(
+      shown.toSorted((a, b) => a.now - b.now).map(({ id }, i) => [id, i * CELL]),
+    );
+    const cell = (x, y, text) => [
+      svg("rect", { x, y, width: CELL - 2, height: 16, rx: 3 }),
+      svg("text", { x: x + CELL / 2 - 1, y: y + 12 }, String(text)),
+    ];
     let x = 0;
     const parts = shown.map(({ id, old, now }, i) => {
       const missing = Math.min(old - (shown[i - 1]?.old ?? -1) - 1, LONGEST_GAP_DRAWN);
-      const gap = missing > 0 && svg("rect.nl-gap", { x, y: 0, width: missing * GAP_CELL - 2, height: 16, rx: 3 });
+      const gap =
+        missing > 0 &&
+        svg("rect.nl-gap", { x, y: 0, width: missing * GAP_CELL - 2, height: 16, rx: 3 });
       const [from, to] = [(x += Math.max(missing, 0) * GAP_CELL), places.get(id)];
       const landed = svg("g", {}, cell(to, 34, now));
       if (!matchMedia("(prefers-reduced-motion: reduce)").matches) {
-        landed.animate({ transform: [`translate(${from - to}px, -34px)`, "none"] }, { duration: 700, easing: "ease-in-out" });
+        landed.animate(
+          { transform: [`translate(${from - to}px, -34px)`, "none"] },
+          { duration: 700, easing: "ease-in-out" },
+        );
       }
       x += CELL;
       const line = svg("path", { d: `M${from + CELL / 2 - 1} 16L${to + CELL / 2 - 1} 34` });
-      return [gap, svg("g.nl-number-pair", { "data-id": id, "data-help": `%${old} → %${now}`, class: tint(store, id) }, line, cell(from, 0, old), landed)];
+      return [
+        gap,
+        svg(
+          "g.nl-number-pair",
+          { "data-id": id, "data-help": `%${old} → %${now}`, class: tint(store, id) },
+          line,
+          cell(from, 0, old),
+          landed,
+        ),
+      ];
     });
     const rest = values.length > shown.length ? `; the first ${shown.length} values` : "";
     const words = `Old numbers above, new below: ${plural(Math.max(gaps, 0), "unused number")} before${rest}`;
-    put(el, h("div.nl-dim", {}, words), h("div.nl-strip", {}, svg("svg", { width: x, height: 51 }, parts)));
+    put(
+      el,
+      h("div.nl-dim", {}, words),
+      h("div.nl-strip", {}, svg("svg", { width: x, height: 51 }, parts)),
+    );
   });
 
   return { el, update: () => draw(store.scene) };

@@ -3,7 +3,7 @@ import { button, h, put, remember, toggle } from "./dom.js";
 
 const runs = new WeakMap();
 
-function isRunning({ ui, catalog }) {
+export function isRunning({ ui, catalog }) {
   return ui.isRunning ?? catalog.hasInputs;
 }
 
@@ -25,20 +25,45 @@ export function runOf(store) {
 }
 
 export function runView(store) {
-  const input = h("input", { type: "text", placeholder: "generated", "aria-label": "Inputs", spellcheck: "false" });
+  const input = h("input", {
+    type: "text",
+    placeholder: "generated",
+    "aria-label": "Inputs",
+    spellcheck: "false",
+  });
   const start = () => store.set({ isRunning: true, inputs: input.value.trim() || null });
   input.addEventListener("keydown", (event) => event.key === "Enter" && start());
   const controls = h("span");
   const result = h("div.nl-scroll.nl-results");
-  const el = h("div.nl-view.nl-run", {}, h("div.nl-options", {}, !store.offline && input, controls), result);
+  const el = h(
+    "div.nl-view.nl-run",
+    {},
+    h("div.nl-options", {}, !store.offline && input, controls),
+    result,
+  );
 
   const draw = remember((answer, isOn, isInside) => {
     const flip = () => store.set({ isRunning: !isOn });
-    put(controls, !store.offline && button("Run", "Run one invocation on these inputs", start), (isOn || store.offline) && toggle("Show", "Show the run on the graph", isOn, flip));
-    const hint = "Give inputs, such as a=12, b=18 or buffers={0: [12, 18]}; what you leave out is generated. The graph then shows the path taken and the values computed.";
+    put(
+      controls,
+      !store.offline && button("Run", "Run one invocation on these inputs", start),
+      (isOn || store.offline) && toggle("Show", "Show the run on the graph", isOn, flip),
+    );
+    const hint =
+      "Give inputs, such as a=12, b=18 or buffers={0: [12, 18]}; what you leave out is generated. The graph then shows the path taken and the values computed.";
     const waiting = isInside ? "A run is shown at the end of a pass, not inside it." : "Running…";
-    const lines = answer?.summary?.map(([name, text]) => h("div.nl-field", {}, h("span.nl-dim", {}, name), h("code", {}, text)));
-    put(result, lines ?? h("div.nl-remark", { class: answer?.failure && "nl-fault" }, answer?.failure ?? (isOn ? waiting : hint)));
+    const lines = answer?.summary?.map(([name, text]) =>
+      h("div.nl-field", {}, h("span.nl-dim", {}, name), h("code", {}, text)),
+    );
+    put(
+      result,
+      lines ??
+        h(
+          "div.nl-remark",
+          { class: answer?.failure && "nl-fault" },
+          answer?.failure ?? (isOn ? waiting : hint),
+        ),
+    );
   });
 
   return { el, update: () => draw(answerOf(store), isRunning(store), store.scene.edit !== null) };

@@ -1,7 +1,8 @@
 // Saves a drawn graph as SVG, PNG or DOT.
 import { h, icon, svg } from "./dom.js";
 
-const PAINT = "fill fill-opacity stroke stroke-width stroke-dasharray opacity font-family font-size font-weight text-anchor text-decoration white-space display";
+const PAINT =
+  "fill fill-opacity stroke stroke-width stroke-dasharray opacity font-family font-size font-weight text-anchor text-decoration white-space display";
 const LONGEST_SIDE = 16000; // Browsers refuse a larger bitmap.
 
 /** The picture with its styles written in, so that it looks the same outside the page. */
@@ -13,14 +14,17 @@ function standalone(canvas) {
   const elements = [...picture.querySelectorAll("*")];
   const looks = elements.map((element) => {
     const style = getComputedStyle(element);
-    return PAINT.split(" ").map((name) => `${name}:${plainColour(style.getPropertyValue(name))}`).join(";");
+    return PAINT.split(" ")
+      .map((name) => `${name}:${plainColour(style.getPropertyValue(name))}`)
+      .join(";");
   });
   const background = plainColour(getComputedStyle(canvas.el).backgroundColor);
   picture.remove();
   picture.removeAttribute("style");
   const names = new Map([...new Set(looks)].map((look, i) => [look, `s${i}`]));
   elements.forEach((element, i) => {
-    for (const name of element.getAttributeNames()) if (name.startsWith("data-")) element.removeAttribute(name);
+    for (const name of element.getAttributeNames())
+      if (name.startsWith("data-")) element.removeAttribute(name);
     element.setAttribute("class", names.get(looks[i]));
   });
   const rules = [...names].map(([look, name]) => `.${name}{${look}}`).join("\n");
@@ -43,7 +47,10 @@ async function toPng({ blob, width, height }) {
   const image = h("img", { src: URL.createObjectURL(blob) });
   await image.decode();
   const scale = Math.min(2, LONGEST_SIDE / Math.max(width, height));
-  const bitmap = h("canvas", { width: Math.ceil(width * scale), height: Math.ceil(height * scale) });
+  const bitmap = h("canvas", {
+    width: Math.ceil(width * scale),
+    height: Math.ceil(height * scale),
+  });
   bitmap.getContext("2d").drawImage(image, 0, 0, bitmap.width, bitmap.height);
   URL.revokeObjectURL(image.src);
   return new Promise((resolve) => bitmap.toBlob(resolve));
@@ -65,14 +72,27 @@ export function saveMenu(store, kind, getCanvas) {
       const picture = standalone(getCanvas());
       return download(format === "svg" ? picture.blob : await toPng(picture), name);
     }
-    const answer = await store.link.ask("dot", track, edit === null ? store.scene.steps[step].shown : step, edit, fn.id, kind);
+    const answer = await store.link.ask(
+      "dot",
+      track,
+      edit === null ? store.scene.steps[step].shown : step,
+      edit,
+      fn.id,
+      kind,
+    );
     if (answer.failure) store.set({ message: answer.failure });
     else download(new Blob([answer.text]), name);
   }
 
   const formats = store.offline ? ["svg", "png"] : ["svg", "png", "dot"];
-  const choices = formats.map((format) => h("button.nl-button", { onclick: () => save(format) }, format.toUpperCase()));
-  const summary = h("summary.nl-button", { "data-help": "Save the graph", "aria-label": "Save the graph" }, icon("save"));
+  const choices = formats.map((format) =>
+    h("button.nl-button", { onclick: () => save(format) }, format.toUpperCase()),
+  );
+  const summary = h(
+    "summary.nl-button",
+    { "data-help": "Save the graph", "aria-label": "Save the graph" },
+    icon("save"),
+  );
   const menu = h("details.nl-save", {}, summary, h("div.nl-menu", {}, choices));
   return menu;
 }

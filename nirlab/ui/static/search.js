@@ -15,19 +15,36 @@ function find(store, query) {
     const name = (row ? row.label : frame.name(id)).split(".")[0];
     const isNamed = name === query || name === `%${query}`;
     if (isNamed || text.toLowerCase().includes(query)) {
-      (isNamed ? exact : others).push({ text, where: frame.places.get(id).block.label, act: () => store.select(id) });
+      (isNamed ? exact : others).push({
+        text,
+        where: frame.places.get(id).block.label,
+        act: () => store.select(id),
+      });
     }
   }
   const passes = steps
     .filter((step) => step.name.toLowerCase().includes(query))
     .sort((a, b) => Number(matters(b)) - Number(matters(a)))
-    .map((step) => ({ text: step.name, where: `step ${step.index}${matters(step) ? "" : ", idle"}`, act: () => store.go({ step: step.index }) }));
+    .map((step) => ({
+      text: step.name,
+      where: `step ${step.index}${matters(step) ? "" : ", idle"}`,
+      act: () => store.go({ step: step.index }),
+    }));
   return [...exact, ...passes, ...others];
 }
 
 export function searchBox(store, root) {
-  const input = h("input", { type: "search", placeholder: "Search  /", "aria-label": "Search values, opcodes and passes", spellcheck: "false" });
-  const list = h("div.nl-menu.nl-found", { hidden: true, role: "listbox", onmousedown: (event) => event.preventDefault() });
+  const input = h("input", {
+    type: "search",
+    placeholder: "Search  /",
+    "aria-label": "Search values, opcodes and passes",
+    spellcheck: "false",
+  });
+  const list = h("div.nl-menu.nl-found", {
+    hidden: true,
+    role: "listbox",
+    onmousedown: (event) => event.preventDefault(),
+  });
   let [results, current] = [[], 0];
 
   function choose(result) {
@@ -36,11 +53,23 @@ export function searchBox(store, root) {
   }
 
   function draw() {
-    const options = results.slice(0, MOST_RESULTS).map((result, i) =>
-      h("div", { role: "option", "aria-selected": String(i === current), onclick: () => choose(result) }, h("code", {}, result.text), h("span.nl-dim", {}, result.where)),
-    );
+    const options = results
+      .slice(0, MOST_RESULTS)
+      .map((result, i) =>
+        h(
+          "div",
+          { role: "option", "aria-selected": String(i === current), onclick: () => choose(result) },
+          h("code", {}, result.text),
+          h("span.nl-dim", {}, result.where),
+        ),
+      );
     const rest = results.length - options.length;
-    put(list, options, (rest > 0 || !results.length) && h("div.nl-dim", {}, rest ? `and ${rest} more` : "Nothing at this step matches."));
+    put(
+      list,
+      options,
+      (rest > 0 || !results.length) &&
+        h("div.nl-dim", {}, rest ? `and ${rest} more` : "Nothing at this step matches."),
+    );
     scrollWithin(list, options[current], 0);
   }
 
@@ -57,7 +86,8 @@ export function searchBox(store, root) {
   input.addEventListener("keydown", (event) => {
     const direction = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (event.key === "Enter") choose(results[current]);
-    else if (direction) current = Math.max(0, Math.min(current + direction, results.length - 1, MOST_RESULTS - 1));
+    else if (direction)
+      current = Math.max(0, Math.min(current + direction, results.length - 1, MOST_RESULTS - 1));
     else return;
     event.preventDefault();
     draw();

@@ -23,6 +23,7 @@ export class Store {
     this.makeScene = remember(makeScene);
     this.editFrames = remember(editFrames);
     this.compare = remember(compare);
+    this.withFaults = remember((frame, faults) => frame.but({ faults }));
     this.follow = () => this.isSending || this.followModel();
     for (const name of SYNCED) model.on(`change:${name}`, this.follow);
   }
@@ -112,7 +113,11 @@ export class Store {
   analysis(name, { step, edit } = this.scene) {
     const { track, fn, steps } = this.scene;
     const moment = edit === null || edit < 0 || steps[step].repeats;
-    const answer = this.link.peek(name, track, ...(moment ? [steps[step].shown, null] : [step, edit]));
+    const answer = this.link.peek(
+      name,
+      track,
+      ...(moment ? [steps[step].shown, null] : [step, edit]),
+    );
     return answer?.failure ? answer : answer?.[fn?.id];
   }
 
@@ -149,15 +154,19 @@ export class Store {
           ];
     this.failure = parts.find((part) => part?.failure)?.failure ?? "";
     if (this.failure || parts.includes(undefined)) return;
-    const [frame, base] = edit === null ? parts : this.editFrames(parts[0], edit % size);
+    const [bare, base] = edit === null ? parts : this.editFrames(parts[0], edit % size);
+    const { inferred, error } = steps[step];
+    const findings =
+      edit === null && (inferred || error || !step) && this.link.peek("findings", track, step);
+    const frame = findings?.faults?.length ? this.withFaults(bare, findings.faults) : bare;
     const fn = [this.at.function, frame.entry]
       .map((id) => frame.functions.find((each) => each.id === id))
       .find(Boolean);
     const edits = edit === null ? null : parts[1];
     const before = this.scene;
-    const difference = this.compare(base, frame);
+    const difference = this.compare(base, bare);
     this.scene = this.makeScene(track, step, edit, frame, base, fn, edits, difference);
-    this.scene.steps = steps;
+    Object.assign(this.scene, { steps, notices: findings?.notices });
     if (before !== this.scene && before?.track === track) this.followEdit(before);
     this.followSelection();
   }
@@ -166,7 +175,9 @@ export class Store {
   followEdit(before) {
     const { step, edit, frame, base, fn, marks, current } = this.scene;
     if (frame.functions.length < 2 || (before.step === step && before.edit === edit)) return;
-    const touched = [...marks.keys()].map((id) => (frame.places.get(id) ?? base.places.get(id)).fn.id);
+    const touched = [...marks.keys()].map(
+      (id) => (frame.places.get(id) ?? base.places.get(id)).fn.id,
+    );
     const stays = touched.includes(fn.id) || this.at.selection !== null;
     const wanted = current ? current.fn : stays ? fn.id : touched[0];
     if (wanted === fn.id || !frame.functions.some((each) => each.id === wanted)) return;
@@ -226,8 +237,21 @@ function editFrames({ frame, patches }, position) {
 
 function makeScene(track, step, edit, frame, base, fn, edits, difference) {
   const current = edits ? readEdit(edits[edit]) : null;
-  return { track, step, edit, frame, base, fn, edits, current, ...difference };
+  return {
+    track,
+    step,
+    edit,
+    frame,
+    base,
+    fn,
+    edits,
+    current,
+    touched: touchedBy(edits),
+    ...difference,
+  };
 }
+
+const touchedBy = remember((edits) => new Set(edits?.map((edit) => readEdit(edit).touches[0])));
 
 export function readEdit([kind, text, reason, action, fn, touches]) {
   return { kind, text, reason, action, fn, touches };

@@ -90,7 +90,9 @@ function reserveLanes(link) {
     if (link.kind !== "return" && list.owner?.kind === "loop") break;
   }
   const isLast = link.from.place === link.from.list.items.length - 1;
-  link.lanes = link.lists.slice(isLast && link.lists.length > 1 && link.from.list.owner.kind === "if" ? 1 : 0);
+  link.lanes = link.lists.slice(
+    isLast && link.lists.length > 1 && link.from.list.owner.kind === "if" ? 1 : 0,
+  );
   for (const list of link.lanes) list.lanes[link.kind] = true;
 }
 
@@ -130,7 +132,12 @@ function place(list) {
   let y = list.y;
   list.items.forEach((item, i) => {
     y += gapBefore(item, list.items[i - 1]);
-    Object.assign(item, { axis: list.axis, x: list.axis - item.left, y, w: item.left + item.right });
+    Object.assign(item, {
+      axis: list.axis,
+      x: list.axis - item.left,
+      y,
+      w: item.left + item.right,
+    });
     let below = y + GAP.title;
     item.lists.forEach((inner, side) => {
       const column = { axis: list.axis + (side ? item.spread : -item.spread), y };
@@ -161,9 +168,15 @@ function route({ from, to, kind, lists, lanes }) {
 
 /** Drops the points at which a line does not turn. */
 function tidy(points) {
-  const distinct = points.filter(([x, y], i) => !i || x !== points[i - 1][0] || y !== points[i - 1][1]);
+  const distinct = points.filter(
+    ([x, y], i) => !i || x !== points[i - 1][0] || y !== points[i - 1][1],
+  );
   return distinct.filter(([x, y], i) => {
     const [before, after] = [distinct[i - 1], distinct[i + 1]];
-    return !before || !after || !((before[0] === x && x === after[0]) || (before[1] === y && y === after[1]));
+    return (
+      !before ||
+      !after ||
+      !((before[0] === x && x === after[0]) || (before[1] === y && y === after[1]))
+    );
   });
 }

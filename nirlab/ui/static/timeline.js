@@ -29,8 +29,18 @@ export function timelineView(store) {
       event.stopPropagation();
       store.go({ step: step.index, edit: cell.edit >= 0 ? cell.edit : null });
     };
-    const attributes = { "data-state": cell.state, "data-analysis": name, "data-help": help, onclick };
-    return h("div.nl-cell", { ...attributes, class: wasComputed && "was-computed" }, wasComputed && h("b", {}, "●"), sign);
+    const attributes = {
+      "data-state": cell.state,
+      "data-analysis": name,
+      "data-help": help,
+      onclick,
+    };
+    return h(
+      "div.nl-cell",
+      { ...attributes, class: wasComputed && "was-computed" },
+      wasComputed && h("b", {}, "●"),
+      sign,
+    );
   }
 
   function drawSize(step, most) {
@@ -40,17 +50,29 @@ export function timelineView(store) {
     const help = `${step.index} ${step.name}\n${plural(size[0], "instruction")}, ${plural(size[1], "block")}`;
     const bar = svg("rect", { x: 1, y: instrs, width: 8, height: 100 - instrs });
     const line = svg("path", { d: `M0 ${blocks}h10` });
-    return h("div.nl-size", { "data-help": help }, svg("svg", { viewBox: "0 0 10 100", preserveAspectRatio: "none" }, bar, line));
+    return h(
+      "div.nl-size",
+      { "data-help": help },
+      svg("svg", { viewBox: "0 0 10 100", preserveAspectRatio: "none" }, bar, line),
+    );
   }
 
   const drawGrid = remember((steps, fn, skips, page, analyses) => {
     const start = Math.max(0, ((page - 0.5) * MOST_COLUMNS) / 2);
-    const shown = steps.filter((step) => !skips || matters(step)).slice(start, start + MOST_COLUMNS);
-    const most = [0, 1].map((i) => shown.reduce((top, step) => Math.max(top, sizeOf(step)?.[i] ?? 0), 1));
+    const shown = steps
+      .filter((step) => !skips || matters(step))
+      .slice(start, start + MOST_COLUMNS);
+    const most = [0, 1].map((i) =>
+      shown.reduce((top, step) => Math.max(top, sizeOf(step)?.[i] ?? 0), 1),
+    );
     const column = (step) =>
       h(
         "div.nl-column",
-        { "data-step": step.index, class: !matters(step) && "is-idle", onclick: () => store.go({ step: step.index }) },
+        {
+          "data-step": step.index,
+          class: !matters(step) && "is-idle",
+          onclick: () => store.go({ step: step.index }),
+        },
         drawSize(step, most),
         analyses.map((name) => drawCell(step, name, step.metadata?.[fn]?.[name])),
       );
@@ -69,13 +91,41 @@ export function timelineView(store) {
     const counts = size ? [plural(size[0], "instr"), plural(size[1], "block")] : [];
     const rows = analyses.map((name) => {
       const state = validityOf(scene, name);
-      const kind = !state ? "unknown" : state.isWrong ? "wrong" : state.isValid ? "valid" : "invalid";
+      const kind = !state
+        ? "unknown"
+        : state.isWrong
+          ? "wrong"
+          : state.isValid
+            ? "valid"
+            : "invalid";
       const sign = { unknown: "?", wrong: "!", valid: "●", invalid: "○" }[kind];
-      return h("div.nl-analysis", { "data-word": name, "data-state": kind }, h("i", { "aria-label": kind }, sign), name);
+      return h(
+        "div.nl-analysis",
+        { "data-word": name, "data-state": kind },
+        h("i", { "aria-label": kind }, sign),
+        name,
+      );
     });
-    put(names, h("div.nl-size", {}, counts.map((text, i) => h("div", { class: classes(i ? "nl-of-blocks" : "nl-of-instrs") }, text))), rows);
-    const keys = Object.entries(STATES).map(([state, [sign, words]]) => h("span", {}, h("span.nl-cell", { "data-state": state }, sign), words));
-    put(legend, analyses.length ? keys : scene.steps.at(-1).inferred && "A log does not record which metadata was valid.");
+    put(
+      names,
+      h(
+        "div.nl-size",
+        {},
+        counts.map((text, i) =>
+          h("div", { class: classes(i ? "nl-of-blocks" : "nl-of-instrs") }, text),
+        ),
+      ),
+      rows,
+    );
+    const keys = Object.entries(STATES).map(([state, [sign, words]]) =>
+      h("span", {}, h("span.nl-cell", { "data-state": state }, sign), words),
+    );
+    put(
+      legend,
+      analyses.length
+        ? keys
+        : scene.steps.at(-1).inferred && "A log does not record which metadata was valid.",
+    );
   });
 
   const analysesOf = remember((steps) => {

@@ -19,7 +19,8 @@ async function blame(store) {
   const answer = await store.link.ask("blame", track);
   if (track !== store.at.track) return;
   if (answer.failure) return store.set({ blame: null, message: answer.failure });
-  if (answer.step !== null) store.go({ step: answer.step, selection: answer.value, function: answer.function });
+  if (answer.step !== null)
+    store.go({ step: answer.step, selection: answer.value, function: answer.function });
   store.set({ blame: answer, reveal: { id: store.at.selection } });
 }
 
@@ -28,7 +29,11 @@ export function toolbarView(store, root, isWhole) {
   const play = button("", "Play or pause (space)", () => togglePlay(store), { class: "nl-play" });
   const position = h("span.nl-position");
   const pickers = h("span.nl-pickers");
-  const blaming = button("Blame", "Find the first pass that changes what the shader computes (b)", () => blame(store));
+  const blaming = button(
+    "Blame",
+    "Find the first pass that changes what the shader computes (b)",
+    () => blame(store),
+  );
   const search = searchBox(store, root);
   const stepping = [
     isWhole && button(icon("first"), "First (Home)", () => jump(store, false)),
@@ -39,16 +44,27 @@ export function toolbarView(store, root, isWhole) {
   const tools = [
     search.el,
     blaming,
-    !store.offline && button(icon("paste"), "Paste or drop a dump", () => store.set({ dialog: "paste" })),
+    !store.offline &&
+      button(icon("paste"), "Paste or drop a dump", () => store.set({ dialog: "paste" })),
     store.offline && button(icon("theme"), "Light or dark", () => toggleTheme(root)),
-    button(icon("side"), "Show or hide the side panels (t)", () => store.set({ isWide: !store.ui.isWide })),
+    button(icon("side"), "Show or hide the side panels (t)", () =>
+      store.set({ isWide: !store.ui.isWide }),
+    ),
     button(icon("screen"), "Full screen (F)", () => toggleFullScreen(root)),
     button("?", "Keys and signs (?)", () => store.set({ dialog: "help" })),
   ];
-  const el = h("div.nl-toolbar", {}, h("span.nl-stepping", {}, stepping), position, pickers, isWhole && h("span.nl-tools", {}, tools));
+  const el = h(
+    "div.nl-toolbar",
+    {},
+    h("span.nl-stepping", {}, stepping),
+    position,
+    pickers,
+    isWhole && h("span.nl-tools", {}, tools),
+  );
 
   const drawPickers = remember((tracks, track, functions, fn) => {
-    const option = (value, text, chosen) => h("option", { value, selected: value === chosen }, text);
+    const option = (value, text, chosen) =>
+      h("option", { value, selected: value === chosen }, text);
     const picker = (name, label, options) => {
       const onchange = ({ target }) => {
         store.go({ [name]: Number(target.value), selection: null });
@@ -56,23 +72,35 @@ export function toolbarView(store, root, isWhole) {
       };
       return h("select", { onchange, "aria-label": label }, options);
     };
-    const groups = [...Map.groupBy(tracks.keys(), (i) => tracks[i].group)].map(([label, members]) => {
-      const options = members.map((i) => option(i, tracks[i].title || "shader", track));
-      return label ? h("optgroup", { label }, options) : options;
-    });
+    const groups = [...Map.groupBy(tracks.keys(), (i) => tracks[i].group)].map(
+      ([label, members]) => {
+        const options = members.map((i) => option(i, tracks[i].title || "shader", track));
+        return label ? h("optgroup", { label }, options) : options;
+      },
+    );
     const names = JSON.parse(functions).map(([id, name]) => option(id, name, fn));
-    put(pickers, tracks.length > 1 ? picker("track", "Shader", groups) : isWhole && h("span.nl-dim.nl-title", {}, tracks[0].title), names.length > 1 && picker("function", "Function", names));
+    put(
+      pickers,
+      tracks.length > 1
+        ? picker("track", "Shader", groups)
+        : isWhole && h("span.nl-dim.nl-title", {}, tracks[0].title),
+      names.length > 1 && picker("function", "Function", names),
+    );
   });
   const drawPlay = remember((isPlaying) => put(play, icon(isPlaying ? "pause" : "play")));
 
   function update() {
     const { scene, at, catalog } = store;
     const { steps, finished } = store.outline();
-    const name = isWhole ? "" : ` ${steps[at.step]?.name ?? ""}${at.edit === null ? "" : `, edit ${at.edit + 1}`}`;
+    const name = isWhole
+      ? ""
+      : ` ${steps[at.step]?.name ?? ""}${at.edit === null ? "" : `, edit ${at.edit + 1}`}`;
     position.textContent = `${at.step} / ${Math.max(steps.length - 1, 0)}${finished ? "" : "…"}${name}`;
     blaming.hidden = steps.length < 2 || store.model.get("blame") === false;
     drawPlay(Boolean(store.ui.playing));
-    const functions = JSON.stringify(scene?.frame.functions.map(({ id, name }) => [id, name]) ?? []);
+    const functions = JSON.stringify(
+      scene?.frame.functions.map(({ id, name }) => [id, name]) ?? [],
+    );
     drawPickers(catalog.tracks, at.track, functions, scene?.fn?.id);
   }
 

@@ -46,7 +46,8 @@ export function validityNote(store, name, key) {
     put(
       el,
       h(state?.lost ? "button.nl-link" : "span", attributes, words),
-      isStale(state) && toggle("Overlay stale", "Lay the stale result over the true one", store.ui[key], flip),
+      isStale(state) &&
+        toggle("Overlay stale", "Lay the stale result over the true one", store.ui[key], flip),
     );
   }
 
@@ -55,7 +56,8 @@ export function validityNote(store, name, key) {
 
 function describe(state) {
   const fresh = "What you see is worked out afresh, and does not make the metadata valid.";
-  if (!state) return ["unknown", "Worked out from the dump", "A log does not say what was valid."];
+  if (!state)
+    return ["unknown", "Worked out from the text", "A dump does not say which metadata was valid."];
   if (state.isWrong) return ["wrong", "! Wrongly preserved: this is the true one", fresh];
   if (state.isValid) return ["valid", "● Valid", "The compiler holds this result now."];
   if (!state.lost) return ["invalid", "○ Not computed yet; shown afresh", fresh];
