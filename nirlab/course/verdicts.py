@@ -33,4 +33,4 @@ class Verdict:
 
 
 RIGHT = Verdict(True)
-UNANSWERED = Verdict(False, "Put your answer in place of the `...` above.")
+UNANSWERED = Verdict(False, "Put your answer in place of the dots above.")

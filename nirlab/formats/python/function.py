@@ -59,9 +59,14 @@ def _call(definition: Definition, shader: Shader, /, *args: Any, **kwargs: Any) 
             input_names(definition), definition.params.items(), strict=True
         )
     }
-    outputs = nirlab.run(shader, inputs=inputs).outputs
+    run = nirlab.run(shader, inputs=inputs)
+    if any(np.any(run.undefined[name]) for name in output_names(definition)):
+        raise NirlabError(
+            f"{definition.name}: the result is undefined for these arguments. It may depend on a "
+            "variable that was never assigned, or on a float too large for an integer"
+        )
     results = [
-        to_python(np.reshape(outputs[name], shape_of(type)), type)
+        to_python(np.reshape(run.outputs[name], shape_of(type)), type)
         for name, type in zip(output_names(definition), definition.results, strict=True)
     ]
     return tuple(results) if len(results) > 1 else next(iter(results), None)
