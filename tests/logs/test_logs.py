@@ -70,6 +70,12 @@ def test_shaders_in_turn_or_interleaved(prepare):
     assert [trace.dump_count for trace in read_log(prepare(mixed))] == counts
 
 
+def test_variant_with_the_same_hash_gets_its_own_trace():
+    variant = "".join(pieces(GCD_LOG)[1:])
+    counts = [trace.dump_count for trace in read_log(GCD_LOG + variant)]
+    assert counts == [len(pieces(GCD_LOG)), len(pieces(variant))]
+
+
 def test_name_may_come_late_and_the_drivers_shaders_come_last():
     hashed = "source_blake3: {0x1}\n"
     text = dump(header="name: TTN1\n") + dump(stage="COMPUTE", header="internal: true\n")
@@ -182,6 +188,9 @@ def test_refusals(tmp_path, monkeypatch):
         open_log(tmp_path / "missing.log")
     with pytest.raises(NirlabError, match="debug build"):
         read_log("frame done\n" * 300_000)
+    (tmp_path / "cr.log").write_text(GCD_LOG, newline="\r")
+    with pytest.raises(NirlabError, match="LF or CRLF"):
+        open_log(tmp_path / "cr.log")
     monkeypatch.setattr(store, "MAX_LOG_BYTES", 1000)
     with pytest.raises(LimitError, match="limit"):
         open_log(nirlab.example("gcd.log.gz"))
@@ -193,6 +202,15 @@ def test_trace_of_separate_dumps(tmp_path):
     assert [step.name for step in trace] == ["before.nir", "dump 2", "dump 3"]
     assert diff(trace[0].snapshot, trace[2].snapshot).is_empty
     assert operations(trace_dumps({"a": GCD, "b": dump("iabs")})["b"].shader)[-1] == "iabs %0"
+
+
+def test_log_trace_can_be_saved(tmp_path):
+    (trace,) = read_log(GCD_LOG)
+    trace.save(tmp_path / "saved")
+    loaded = nirlab.load_trace(tmp_path / "saved")
+    assert outline([loaded]) == outline([trace])
+    assert str(loaded.result) == str(trace.result)
+    assert loaded[-1].inferred
 
 
 def test_nirlabs_own_log_opens():

@@ -30,6 +30,9 @@ PASTES = {
     "logcat": prefixed("01-02 10:00:{n:02}.5 {n:5} I MESA    : "),
     "line numbers": prefixed("{n:4}  "),
     "colours": prefixed("\x1b[0;32m"),
+    "source above": lambda text: (
+        "struct Light {\n  vec3 at; float r;\n};\n" * ("shader:" in text) + text
+    ),
     "back-end code": lambda text: text + "BB0\n\t v1: %5:v[0] = v_add_u32 1, %13:v[1]\n}\n",
 }
 
@@ -92,6 +95,13 @@ def test_outside_values_are_marked_and_sized():
     assert not step.faults
 
 
+def test_fragment_may_use_pointers_from_outside():
+    text = " * 32 %5 = deref_array &(*%4)[1] (ssbo uint)\n * @store_deref (%5, %1) (wrmask=x)\n"
+    step = read_log(text + " * 32 %6 = @load_deref (%2) (access=4)\n")[0][0]
+    assert not step.faults
+    assert "@load_deref" in str(nirlab.trace(step.shader, "optimize").result)
+
+
 def test_each_fenced_fragment_opens():
     log = read_log("Was:\n```\n32 %1 = ineg %0\n```\nNow:\n```\n32 %1 = iabs %0\n```\n")
     assert [operations(trace.result)[-1] for trace in log] == ["ineg %0", "iabs %0"]
@@ -127,6 +137,7 @@ def test_a_value_that_a_pass_lost_is_a_fault():
         ("vec1 32 ssa_1 = iadd ssa_0, ?", "?", "expected a source"),
         ("vec1 32 ssa_0 = ineg ssa_0", "ssa_0", "defined a second time"),
         ("decl_var", "decl_var", "expected"),
+        ("decl_var INTERP_MODE_NONE none vec3 v = { 1.0, 2.0 }", "{", "does not fit a vec3"),
     ],
 )
 @pytest.mark.parametrize("read", [nirlab.parse, read_log])

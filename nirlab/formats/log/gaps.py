@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from nirlab.formats.text.margins import FENCES, PASS_LINE, margin_pattern
+from nirlab.formats.text.margins import FENCES, PASS_LINE, margin_pattern, tidy
 
 _FAILURE = re.compile(r"NIR validation failed(?: after (\w+(?:::\w+)*))?.*")
 _TITLE = re.compile(r"(NIR .{1,70}?|(?:[Bb]efore|[Aa]fter) .{1,60}?):?")
@@ -29,7 +29,7 @@ class Gap(NamedTuple):
 def read_gap(text: str, margin: str, before_dump: bool = True) -> Gap:
     """`text` runs from one dump's start to the next's. `margin` stands before each dump's lines."""
     text = text[text.rfind(f"\n{margin}}}") + 1 :]
-    lines = text.splitlines()
+    lines, margin = tidy(text).splitlines(), tidy(margin)
     if margin:
         strip = margin_pattern(margin).match
         lines = [line[found.end() :] if (found := strip(line)) else line for line in lines]

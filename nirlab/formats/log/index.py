@@ -12,7 +12,14 @@ from typing import NamedTuple
 from nirlab.errors import NirlabError
 from nirlab.files import decode
 from nirlab.formats.log.gaps import Gap, read_gap
-from nirlab.formats.log.likeness import SAMPLE_BYTES, Sample, likeness, take_sample, without_gap
+from nirlab.formats.log.likeness import (
+    LOWERED,
+    SAMPLE_BYTES,
+    Sample,
+    likeness,
+    take_sample,
+    without_gap,
+)
 from nirlab.formats.log.scan import HEADER, find_dumps, find_fenced
 from nirlab.formats.log.store import Store
 from nirlab.formats.text.margins import PASS_LINE, looks_like_nir
@@ -46,6 +53,7 @@ class Run:
     opening: bytes = b""  # the line above its first dump
     first_head: int = 0  # hashes of the text above the first function
     last_head: int = 0
+    is_lowered: bool = False  # has the one flag in the header that no pass clears
     failed: bool = False
 
 
@@ -63,6 +71,11 @@ class Index:
         start, head, above = next(found)
         self.starts.append(start)
         for dump, upcoming in enumerate(found):
+            if upcoming[0] == self.starts[-1]:
+                raise NirlabError(
+                    f"{store.name or 'the text'}: line {store.line_at(upcoming[0])} holds several "
+                    "dumps: lines must end in LF or CRLF"
+                )
             self.starts.append(upcoming[0])
             self._place(dump, head, above)
             _, head, above = upcoming
@@ -117,9 +130,9 @@ class Index:
         digest = hash(head)
         identity = _identify(head[:_IDENTITY_BYTES])
         recent = self._recent.setdefault(identity[:2], [])
-        run = None
+        is_lowered, run = LOWERED in head, None
         for candidate in reversed(recent) if identity.hash else ():
-            if _may_become(candidate, identity):
+            if is_lowered >= candidate.is_lowered and _may_become(candidate, identity):
                 run = candidate
                 break
         if run is None and (unhashed := self._recent.get((identity.stage, b""))):
@@ -138,6 +151,7 @@ class Index:
         if identity.name and not identity.hash:
             self._by_name[identity] = run
         run.dumps.append(dump)
+        run.is_lowered = is_lowered
         run.identity, run.last_head, run.failed = identity, digest, above.endswith(b" errors:")
 
     def _starts_again(self, run: Run, dump: int) -> bool:
@@ -171,7 +185,8 @@ class Index:
         run = max(scores, key=scores.__getitem__)
         if is_after_pass and above == run.opening and self._opens_alike(dump, run.dumps[0]):
             return run if scores[run] >= 0.9 else None
-        return run if scores[run] >= (0.25 if is_after_pass or identity.name else 0.5) else None
+        is_expected = (is_after_pass or identity.name) and identity.hash == run.identity.hash
+        return run if scores[run] >= (0.25 if is_expected else 0.5) else None
 
     def _opens_alike(self, dump: int, other: int) -> bool:
         return self.gap(dump).idle[-1:] == self.gap(other).idle[-1:]

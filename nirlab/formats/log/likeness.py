@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 SAMPLE_BYTES = 1 << 17
 # Header lines that a shader, once it has them, keeps to the end.
+LOWERED = b"flrp_lowered"
 _LASTING = re.compile(rb"size: [1-9]\d*, \d+, \d+")
 
 
@@ -25,7 +26,7 @@ def without_gap(text: bytes) -> bytes:
 
 def take_sample(text: bytes) -> Sample:
     head, _, body = without_gap(text).partition(b"impl ")
-    facts = _LASTING.findall(head) + [b"flrp"] * (b"flrp_lowered" in head)
+    facts = _LASTING.findall(head) + [LOWERED] * (LOWERED in head)
     lines = body.translate(None, b"0123456789 \t\r").split(b"\n")
     return Sample(frozenset(facts), frozenset(lines))
 

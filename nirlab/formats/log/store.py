@@ -68,6 +68,7 @@ class _LiveStore(Store):
 
 
 def store_text(text: str, name: str) -> Store:
+    text = io.StringIO(text, newline=None).read() if "\r" in text else text
     return Store(io.BytesIO(text.encode(errors="replace")), name)
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from nirlab.errors import LimitError
 from nirlab.formats.text.declarations import read_variable
 from nirlab.formats.text.instructions import read_instr
-from nirlab.formats.text.old_syntax import OLD_MARKS, Upgrader
 from nirlab.formats.text.repairs import OUTSIDE, outside_values
 from nirlab.formats.text.scope import Scope, UnreadableError
 from nirlab.ir.records import (
@@ -25,6 +25,12 @@ from nirlab.ir.records import (
 )
 from nirlab.limits import MAX_NESTING
 
+if TYPE_CHECKING:
+    from nirlab.formats.text.old_syntax import Upgrader
+
+_OLD_MARKS = re.compile(
+    r"ssa_\d|/\*|\bintrinsic |\bg?r\d+\b|-%|\babs\(|\.sat\b|pass_flags|= %\w+(?:;|$)|^call .*\w$"
+)
 _STRUCTURE = re.compile(
     r"(?:(?P<divergence>con|div) +)?(?:block +(?P<label>\w+) *:"
     r"|(?:if +(?P<condition>[^{/]++)|(?P<loop>loop) *+)(?://(?P<hint>[^{]*+))?\{"
@@ -76,8 +82,10 @@ class BodyReader:
                     return False
                 return self._read_today(line)
             except UnreadableError:
-                if not OLD_MARKS.search(line):
+                if not _OLD_MARKS.search(line):
                     raise
+                from nirlab.formats.text.old_syntax import Upgrader  # Most text never needs it.
+
                 self.upgrader = Upgrader(self.scope, self.prologue)
         closed = False
         for today in self.upgrader.upgrade(line):

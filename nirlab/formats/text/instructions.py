@@ -39,6 +39,7 @@ _TEX = re.compile(r"(?:\((\w+)\))?(\w+) *(.*)")
 _TEX_SOURCE = re.compile(r"(%.*) \((\w+)\)")
 _CONSTANT = re.compile(r"\(([^()]*)\)(?: *=.*)?")
 _GOTO = re.compile(r"(\w+)(?: if (.+) else (\w+))?")
+_VOLATILE = 4  # Until 2023 `access` was a number. Its other bits have moved over the years.
 _LONGEST_LINE = 2000  # Only a phi or a call can need more.
 # Until 2019 no type stood before a texture operation, so its name has to give it away.
 TEX_OPS = (
@@ -222,6 +223,8 @@ def _read_indices(text: str) -> Indices:
             except ValueError:
                 raise UnreadableError(f"{value} is not a write mask", item) from None
         is_number = re.fullmatch(r"0|-?[1-9][0-9]{0,19}", value)
+        if key == "access" and is_number and int(value) & _VOLATILE:
+            value, is_number = f"{value}|volatile", None
         indices.append((key, int(value) if is_number else value if equals else None))
     return tuple(indices)
 

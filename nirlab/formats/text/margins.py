@@ -70,9 +70,9 @@ def read_page(text: str) -> Page:
         text = re.sub(r"\r*\n|\r", "\n", text)
     text = text.removesuffix("\n")
     raw = text.split("\n")
-    tidy = _tidy(text)
-    lines = raw if tidy == text else tidy.split("\n")
-    margin = _function_margin(tidy)
+    tidied = tidy(text)
+    lines = raw if tidied == text else tidied.split("\n")
+    margin = _function_margin(tidied)
     is_fragment = margin is None
     if margin is None:
         margin = _fragment_margin(lines)
@@ -86,10 +86,10 @@ def read_page(text: str) -> Page:
                 foreign.append(position)
     lines = list(map(str.strip, lines))
     fragment = _find_fragment(lines) if is_fragment else None
-    return Page(raw, lines, frozenset(foreign), fragment, HEADER in tidy)
+    return Page(raw, lines, frozenset(foreign), fragment, HEADER in tidied)
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     """Undo what terminals, browsers and formatters do to spacing."""
     text = text.replace("\t", " ").replace("\xa0", " ").replace("\u200b", "")
     if "\x1b" in text:

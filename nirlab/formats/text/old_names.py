@@ -26,7 +26,6 @@ _RENAMED_INTRINSICS = re.compile(
 # In 2015 these had no offset source; a twin whose name ended in _indirect had one.
 _FROM_BASE = ("load_uniform", "load_input", "load_output", "store_output")
 _FROM_INDEX = ("load_ubo", "load_ssbo", "store_ssbo")
-_VOLATILE = 4
 
 
 @lru_cache(maxsize=1024)
@@ -88,7 +87,5 @@ def intrinsic(op: str, source_count: int, indices: list[str], comments: list[str
 
 def _index(text: str) -> str:
     key, equals, value = text.partition("=")
-    if key == "access" and re.fullmatch(r"\d{1,9}", value) and int(value) & _VOLATILE:
-        value += "|volatile"  # The other bits have moved over the years; this one must be obeyed.
     key = "io location" if key == "location" else key.replace("-", "_") if equals else key
     return key + equals + value

@@ -18,9 +18,6 @@ from nirlab.ir.opcodes import opcode
 from nirlab.ir.records import InstrRecord
 from nirlab.ir.values import format_channels
 
-OLD_MARKS = re.compile(
-    r"ssa_\d|/\*|\bintrinsic |\bg?r\d+\b|-%|\babs\(|\.sat\b|pass_flags|= %\w+(?:;|$)|^call .*\w$"
-)
 _COMMENT = re.compile(r"/\*(.*?)\*/")
 _SSA = re.compile(r"(?<![\w&>.@#])ssa_(?=\d+\b)|(?<=&)ssa_(?=\d+(?:->|\[))")
 _ALU_SOURCE = re.compile(
