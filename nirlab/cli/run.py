@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import json
+import re
 import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
@@ -13,13 +14,20 @@ import numpy as np
 from nirlab.cli.streams import load_shader, write_text
 from nirlab.errors import NirlabError
 from nirlab.files import decode, read_bytes
-from nirlab.interpreter import Run, run
+from nirlab.interpreter import Run, RunError, run
 from nirlab.interpreter.layout import convert
 from nirlab.interpreter.memory import MAX_MEMORY_BYTES
 from nirlab.interpreter.state import DEFAULT_BUDGET
 
 _TYPES = [f"{kind}{bits}" for kind in ("uint", "int", "float") for bits in (8, 16, 32, 64)]
 _TYPES.remove("float8")
+_HEADINGS = {
+    "buffers": "buffer",
+    "images": "image",
+    "outputs": "output",
+    "invocations": "invocations",
+    "visits": "visits to",
+}
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -65,7 +73,10 @@ def given_inputs(args: Namespace) -> dict[str, Any]:
 
 def main(args: Namespace) -> int:
     shader = load_shader(args.file)
-    result = run(shader, **given_inputs(args), seed=args.seed, budget=args.budget)
+    try:
+        result = run(shader, **given_inputs(args), seed=args.seed, budget=args.budget)
+    except RunError as error:
+        raise RunError(_in_terms_of_options(str(error))) from None
     sections = _results(result)
     if args.visits:
         sections["visits"] = {
@@ -77,7 +88,7 @@ def main(args: Namespace) -> int:
         text = f"{json.dumps(sections)}\n"
     else:
         text = "".join(
-            f"{section.removesuffix('s')} {name}: {_plain(content)}\n"
+            f"{_HEADINGS[section]} {name}: {_plain(content)}\n"
             for section, entries in sections.items()
             for name, content in entries.items()
         )
@@ -85,6 +96,11 @@ def main(args: Namespace) -> int:
     for notice in result.notices:
         print(f"nirlab: note: {notice}", file=sys.stderr)
     return 0
+
+
+def _in_terms_of_options(message: str) -> str:
+    message = re.sub(r"Pass (\w+)s=\{(.+?): \.\.\.\}", r"Pass --\1 \2=DATA", message)
+    return message.replace("push_constants=...", "--push-constants").replace(" a seed", " --seed")
 
 
 def _assignment(text: str) -> tuple[Any, Any]:

@@ -52,6 +52,7 @@ def run(
         invocations,
         seed,
     )
+    given.refuse_unknown_names(shader)
     state = State(shader, given, Lanes(shader, [given.dispatch(shader)]), Rules(budget, record))
     execute(state)
     return Run(state)

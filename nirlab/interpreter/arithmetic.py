@@ -10,7 +10,7 @@ import numpy as np
 
 from nirlab.interpreter.leeway import float_leeway, integer_leeway
 from nirlab.interpreter.state import Frame, Handler, State
-from nirlab.interpreter.values import UNDEFINED, RunError, Value, lane_doubt, undefined
+from nirlab.interpreter.values import UNDEFINED, RunError, Value, lane_doubt, unmodelled
 from nirlab.ir import Instr, Src
 from nirlab.ir.opcodes import Opcode, opcode
 from nirlab.ir.semantics import MEANINGS, Array, compute, undefined_where
@@ -23,7 +23,7 @@ def alu_handler(instr: Instr, state: State) -> Handler:
     if signature is None or instr.op not in MEANINGS:
         if not rules.leeway:
             raise RunError(f"nirlab does not know what the opcode {instr.op} computes")
-        unknown = undefined(instr.bit_size, instr.num_components, rules.fill)
+        unknown = unmodelled(instr.bit_size, instr.num_components)
         return lambda *_: unknown
     readers = [_reader(src) for src in instr.srcs]
     if instr.op == "mov":
@@ -85,5 +85,5 @@ def _inherited(signature: Opcode, sources: Sequence[Value], width: int) -> Array
         # Whatever the other source is, x & 0 and x * 0 are 0, and x | ~0 is ~0.
         for source in sources:
             decides = (~source.bits if op == "ior" else source.bits) == 0
-            doubt = np.where(decides, source.flags, doubt)
+            doubt = np.where(decides & (source.flags & UNDEFINED == 0), source.flags, doubt)
     return doubt

@@ -66,7 +66,7 @@ def _floats(noise: Array, style: Array, special: bool) -> Array:
     edge = np.where(noise & 1, _EDGE_FLOATS[pick], signed)
     rare = np.where(noise & 1, _SPECIAL_FLOATS[pick], edge) if special else 4 * unit
     styles = [np.rint(unit * 64) / 16, 2 * signed, unit, 8 * signed]
-    return np.choose(style, [*styles, edge, rare, np.rint(4 * signed), 100 * signed])
+    return np.choose(style, [*styles, edge, rare, np.rint(4 * signed) + 0.0, 100 * signed])
 
 
 class Source:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,9 +16,11 @@ from nirlab.interpreter.layout import convert, find_leaf, has_members
 from nirlab.interpreter.pointers import without_arrays
 from nirlab.interpreter.values import RunError
 from nirlab.ir import Shader, Variable
+from nirlab.ir.intrinsics import intrinsic_info
 from nirlab.ir.semantics import Array
 
 PUSH_CONSTANTS = "push constants"
+_SLOT_NAME = re.compile(r"VARYING_SLOT_|VERT_ATTRIB_|slot \d")
 _MADE_UP_INVOCATIONS = 16
 
 
@@ -76,6 +79,18 @@ class Inputs:
             count = _MADE_UP_INVOCATIONS
         count = int(count or size)
         return Dispatch((-(-count // size), 1, 1), count)
+
+    def refuse_unknown_names(self, shader: Shader) -> None:
+        """A misspelt input would otherwise be made up, or be reported as missing."""
+        modes = ("shader_in", "system", "uniform", "constant")
+        variables = [var for var in shader.variables if var.mode in modes]
+        names = [var.name for var in variables] + [p.name for p in shader.entrypoint.params]
+        known = {*names, *map(stable_name, variables)}
+        for name in self.inputs:
+            is_lowered = _SLOT_NAME.match(str(name)) or intrinsic_info(f"load_{name}")
+            if isinstance(name, str) and name not in known and not is_lowered:
+                listed = ", ".join(filter(None, names)) or "none"
+                raise RunError(f"the shader has no input called {name}; it has {listed}")
 
     def _rows_given(self, shader: Shader) -> int:
         ranks: dict[Any, int] = {}

@@ -142,7 +142,8 @@ class Given:
         if has_members(self.data):
             return self._by_name(leaf, what)
         paths = [".".join(path) for path in member_paths(block, structs)]
-        by_name = f"Give the members by name, as in {{{', '.join(f'{p!r}: ...' for p in paths)}}}"
+        entries = ", ".join(f'"{path}": ...' for path in paths)
+        by_name = f"Give the members by name, as in {{{entries}}}"
         if self._is_plain_numbers:
             if len(paths) > 1:
                 raise RunError(f"{self.name} has several members. {by_name}")

@@ -22,9 +22,9 @@ Leeway = Callable[[Value, Sequence[Array]], Value]
 _JITTER = {2: 2.0**-8, 4: 2.0**-19, 8: 2.0**-44}
 _NEVER_ROUNDS = re.compile(
     r"f(neg|abs|sat.*|sign|min|max|trunc|ceil|floor|round_even|csel.*|canonicalize|2f64)"
-    r"|frexp_sig|b2f\d+|s(lt|ge|eq|ne)|unpack_half.*|[iu]2f\d+|f2f32"
+    r"|frexp_sig|b2f\d+|s(lt|ge|eq|ne)|unpack_half.*"
 )
-_CORRECTLY_ROUNDED = re.compile(r"f(add|sub|mul|mulz|2f16_rt.*|quantize2f16)")
+_CORRECTLY_ROUNDED = re.compile(r"f(add|sub|mul|mulz|2f16_rt.*|2f32|quantize2f16)|[iu]2f\d+")
 _SUMS = re.compile(r"f(fmaz?|lrp|dot\d+|dph|sum\d|mod|rem)")
 _NEAR_ONE = re.compile(r"f(sin|cos|log2)|pack_(half|[su]norm).*")
 _DIVISIONS = ("idiv", "udiv", "imod", "umod", "irem")
@@ -44,6 +44,8 @@ def float_leeway(instr: Instr, signature: Opcode, state: State) -> Leeway | None
     is_pinned = _CORRECTLY_ROUNDED.fullmatch(op) or (is_strict and op == "ffma")
     rounds = gives_float and not (_NEVER_ROUNDS.fullmatch(op) or ("exact" in flags and is_pinned))
     is_loose = rounds or (gives_float and "sz" not in flags and op[0] not in "biu")
+    # With its select, such a comparison may become an fmin or an fabs, and give the other zero.
+    ignores_sign = is_strict and op in ("flt", "fge", "feq", "fneu") and "sz" not in flags
     packs = op.startswith("pack_")
     inexact = _inexact(instr.num_components) if is_loose or packs else None
 
@@ -54,22 +56,30 @@ def float_leeway(instr: Instr, signature: Opcode, state: State) -> Leeway | None
             numbers = as_floats(bits)
             if not math.isfinite(np.add.reduce(numbers, None)):
                 result = _not_finite(result, numbers, flags, gives_float, signature)
-        if not state.jitter and op != "fpow":
+        if not state.jitter and op != "fpow" and not ignores_sign:
             return result
         involved = [as_floats(sources[i]) for i in floats]
+        for numbers in involved if ignores_sign else ():
+            result = _undefined_where(result, (numbers == 0) & np.signbit(numbers))
         if op == "fpow":
             base, power = involved
             result = result.doubted(((base < 0) | ((base == 0) & (power <= 0))) * UNDEFINED)
         if state.jitter and op.startswith(("feq", "fneu")) and result.doubt is not None:
             # Two floats that are nearly equal might have been rounded to the same.
             a, b = involved
-            is_near = np.abs(a - b) <= 16 * _JITTER[a.itemsize] * np.abs(a)
+            is_near = np.abs(a - b) <= 16 * state.largest_jitter
             flips = is_near & (result.doubt != 0) & (state.jitter.random(is_near.shape) < 0.5)
             return Value(np.where(flips, ~result.bits, result.bits), result.doubt)
         if state.jitter and packs:
             return Value(result.bits ^ (state.jitter.random(result.bits.shape) < 0.1), result.doubt)
         if state.jitter and gives_float:
-            scale = _magnitude(op, as_floats(result.bits), involved) if rounds else None
+            scale = None
+            if rounds:
+                scale = (
+                    _magnitude(op, as_floats(result.bits), involved) * _JITTER[result.bits.itemsize]
+                )
+                largest = np.nan_to_num(scale, posinf=0).max(axis=1, keepdims=True)
+                state.largest_jitter = np.maximum(state.largest_jitter, largest)
             return _jittered(result, scale, is_loose and "sz" not in flags, state.jitter)
         return result
 
@@ -115,6 +125,8 @@ def _magnitude(op: str, result: Array, sources: Sequence[Array]) -> Array:
     size = np.abs(result, dtype=np.float64)
     if _NEAR_ONE.fullmatch(op):
         return np.maximum(size, 1)
+    if op[:3] in ("i2f", "u2f"):
+        return np.where(size < 2.0 ** np.finfo(result.dtype).nmant, 0, size)
     if not _SUMS.fullmatch(op):
         return size
     first = np.abs(sources[0], dtype=np.float64)
@@ -129,7 +141,7 @@ def _jittered(
 ) -> Value:
     numbers = as_floats(result.bits)
     if scale is not None:
-        shift = random.uniform(-1, 1, numbers.shape) * scale * _JITTER[numbers.itemsize]
+        shift = random.uniform(-1, 1, numbers.shape) * scale
         moved = (numbers + shift).astype(numbers.dtype)
         numbers = np.where(np.isfinite(moved) & (scale != 0), moved, numbers)
     signless = np.isnan(numbers) | ((numbers == 0) & flips_zeros)

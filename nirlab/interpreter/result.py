@@ -147,12 +147,12 @@ class Run:
             given_image = storage.given.get(f"image {key}")
             self.images[key] = given_image.data if given_image else np.array(inputs.images[key])
         for name, memory in storage.results.items():
-            if memory.source and memory.stored.any():
+            if memory.source and memory.stored[0].any():
                 self._collect_made_up(name, memory)
 
     def _collect_made_up(self, name: str, memory: Memory) -> None:
         """A buffer that was not given: up to the last element stored, masked where none was."""
-        size, number = int(memory.stored.max()), name.removeprefix("binding ")
+        size, number = int(memory.stored[0].max()), name.removeprefix("binding ")
         end = -(-(int(np.flatnonzero(memory.stored[0]).max()) + 1) // size) * size
         memory.reach(end)
         bits = memory.data[0, :end].view(f"u{size}")

@@ -17,7 +17,7 @@ from nirlab.interpreter.values import Value, assemble
 from nirlab.ir import Instr, Shader
 from nirlab.ir.semantics import Array
 
-DEFAULT_BUDGET = 1_000_000
+DEFAULT_BUDGET = 500_000
 
 
 class Rules(NamedTuple):
@@ -63,6 +63,7 @@ class State:
         self.lane_doubt = np.zeros(lanes.count, np.uint8)
         self.races = Races(lanes, self.lane_doubt) if rules.leeway else None
         self.jitter = np.random.default_rng(rules.jitter) if rules.jitter else None
+        self.largest_jitter = np.zeros((lanes.count, 1))
         self.cooperates = False  # whether any lane has taken something from another
         self.visitors: dict[int, Array] = {}  # by block id, the lanes that have run it
         self.visits: dict[int, int] = {}

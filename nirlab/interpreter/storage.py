@@ -16,7 +16,7 @@ from nirlab.ir import Shader, Variable
 from nirlab.ir.semantics import Array
 
 PRIVATE_MODES = ("function_temp", "shader_temp")
-BLOCK_MODES = ("ssbo", "ubo", "push_const")
+BLOCK_MODES = ("ssbo", "ubo", "push_const", "global")
 SLOT_BYTES = 32  # a dvec4
 MADE_UP_LENGTH = 16
 
@@ -146,7 +146,7 @@ class Storage:
 
     def buffer_behind(self, handle: tuple[int, ...], mode: str) -> str:
         """The name of the buffer that a descriptor, or a driver's form of one, stands for."""
-        first = handle[0]
+        first = handle[0] if mode != "global" else 0  # An address is no descriptor.
         if first >> 30 == 1:
             return buffer_name((first >> 24 & 63, first >> 12 & 0xFFF, first & 0xFFF))
         if mode == "ssbo" and len(handle) == 1 and first < 4096:

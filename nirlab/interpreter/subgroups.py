@@ -12,6 +12,7 @@ from nirlab.interpreter.system import ballot_bits
 from nirlab.interpreter.values import (
     INEXACT,
     UNDEFINED,
+    UNMODELLED,
     RunError,
     Value,
     lane_doubt,
@@ -165,7 +166,7 @@ def _reduce(frame: Frame, instr: Intrinsic) -> Value:
     result = Value(total).doubted(_company_doubt(frame, value))
     # The order of a float sum is open, and no disturbance of ours stands for that.
     is_open = frame.state.rules.leeway and op in ("fadd", "fmul")
-    return result.doubted(np.full((1, 1), UNDEFINED)) if is_open else result
+    return result.doubted(np.full((1, 1), UNDEFINED | UNMODELLED)) if is_open else result
 
 
 def _identity(op: str, bit_size: int) -> int:

@@ -16,7 +16,7 @@ from nirlab.interpreter.memory import Label
 from nirlab.interpreter.pointers import Pointer
 from nirlab.interpreter.state import Frame, handles
 from nirlab.interpreter.usage import float_channels
-from nirlab.interpreter.values import RunError, Value, groups, lane_doubt, numbers, rows, undefined
+from nirlab.interpreter.values import RunError, Value, groups, lane_doubt, numbers, rows, unmodelled
 from nirlab.ir import Intrinsic
 from nirlab.ir.semantics import Array, bits_dtype
 
@@ -100,7 +100,7 @@ def unknown_intrinsic(frame: Frame, instr: Intrinsic) -> Value | None:
     if not instr.has_result:
         return None
     if not instr.op.startswith("load_") and not instr.can_reorder:
-        return undefined(*shape, state.rules.fill)  # It may depend on other lanes, or on time.
+        return unmodelled(*shape)  # It may depend on other lanes, or on time.
     state.notices[f"@{instr.op} is not modelled, so its results are made up"] = None
     is_float = float_channels(instr, state.cache)
     return frame.spread(

@@ -15,6 +15,8 @@ UNDEFINED = np.uint8(1)  # may be anything
 INEXACT = np.uint8(2)  # comes from floats that a compiler may round differently
 
 
+UNMODELLED = np.uint8(4)  # with UNDEFINED: it has a value, but nirlab cannot tell which
+
 _FLOATS = {size: np.dtype(f"f{size}") for size in (2, 4, 8)}
 
 
@@ -86,6 +88,10 @@ def undefined(bit_size: int, width: int, fill: int = 0) -> Value:
     """`fill` is the byte that stands in for whatever it might hold."""
     filled = np.full((1, width * byte_size(bit_size)), fill, np.uint8)
     return Value(from_bytes(filled, bit_size), np.full((1, width), UNDEFINED))
+
+
+def unmodelled(bit_size: int, width: int) -> Value:
+    return undefined(bit_size, width).doubted(np.full((1, 1), UNMODELLED))
 
 
 def lane_doubt(*values: Value) -> Array | None:

@@ -89,7 +89,7 @@ def _cast(frame: Frame, instr: Deref) -> Pointer:
         if base.type[1:6] != type[1:6]:
             raise RunError(f"a cast from {base.type} to {type} is not modelled")
         return base
-    if mode not in ("ssbo", "ubo", "uniform", "image"):
+    if mode not in ("ssbo", "ubo", "global", "uniform", "image"):
         raise RunError(f"a {mode} pointer that is made from a number is not modelled")
     root = frame.state.roots.setdefault((mode, type.name), Root(type.name, mode, type))
     return Pointer(root, type, doubt=lane_doubt(base), handle=base)

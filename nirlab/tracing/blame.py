@@ -17,12 +17,14 @@ from nirlab.tracing.logs import Log, open_log
 from nirlab.tracing.steps import Step, Trace
 
 _LISTED = 10
-# Passes that build pipeline state or another stage's code into a shader.
+_SUSPECT = "results differ, but"
+# Passes that build pipeline state, a driver's layout or another stage's code into a shader.
 _MEANT_TO_CHANGE_RESULTS = re.compile(
     r"(^|_)(link|varyings?|inline_uniforms|wpos|pntc|alpha_test|alpha_to_\w+|clamp_color|two_sided"
     r"|flatshade|clip|point_size|point_smooth|poly_line_smooth|blend|logicop|fragcolor|bitmap"
     r"|drawpixels|texcoord_replace|passthrough_edgeflags|multiview|viewport_transform|ycbcr"
-    r"|lower_tex|tex_shadow|mediump|pstipple|aaline|aapoint|fog|single_sampled)(_|$)"
+    r"|lower_tex|tex_shadow|mediump|pstipple|aaline|aapoint|fog|single_sampled|amul|int_to_float"
+    r"|pipeline_layout|push_layout|descriptors|abi)(_|$)"
 )
 
 
@@ -86,7 +88,8 @@ class Blame:
             lines += [f"  {line}" for line in str(self.difference or culprit.reason).splitlines()]
         lines.append(f"Steps checked: {len(self.checked)}. Not checked: {len(self.unchecked)}.")
         has_several = any(v.trace is not self.verdicts[0].trace for v in self.verdicts)
-        listed = self.unchecked if everything else self.unchecked[:_LISTED]
+        listed = sorted(self.unchecked, key=lambda verdict: not verdict.reason.startswith(_SUSPECT))
+        listed = listed if everything else listed[:_LISTED]
         for verdict in listed:
             shader = f" in {_shader_name(verdict.trace)}" if has_several else ""
             lines.append(f"  {verdict.place}{shader}: {verdict.reason}")
@@ -191,7 +194,7 @@ def _compared(
             return Verdict(trace, index, "differs", "", comparison.difference)
         is_suspect = True
     if is_suspect:
-        reason = f"results differ, but {reason}"
+        reason = f"{_SUSPECT} {reason}"
     return Verdict(trace, index, "unchecked" if reason else "agrees", reason)
 
 

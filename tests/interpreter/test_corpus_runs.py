@@ -18,3 +18,21 @@ def assert_gives_recorded_result(shader, path):
 def test_all_four_forms_compute_what_the_driver_did(path):
     for form in ("raw", "ssa", "opt", "regs"):
         assert_gives_recorded_result(nirlab.load(path.with_name(f"{form}.nir")), path)
+
+
+@over_corpus("logs/vk_gcd*", "logs/vk_lighting*", "logs/vk_reduce*", "logs/vk_sort*")
+def test_so_does_the_last_dump_of_lavapipe(path):
+    name = path.name.removeprefix("vk_").removesuffix(".log.gz")
+    last = nirlab.open_log(path)[0][-1].shader
+    assert_gives_recorded_result(last, path.parents[1] / "shaders" / name / "run.json")
+
+
+@over_corpus("pasted/2021_registers_swap.txt")
+def test_old_registers(path):
+    run = nirlab.run(nirlab.open_log(path)[0].result, seed=0, invocations=1)
+    assert [output.tolist() for output in run.outputs.values()] == [[[2, 5, 1, 6]]]
+
+
+@over_corpus("dumps/goto_form.nir")
+def test_gotos(path):
+    assert_gives_recorded_result(nirlab.load(path), path.parents[1] / "shaders/collatz/run.json")

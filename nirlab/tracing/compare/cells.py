@@ -11,7 +11,7 @@ from nirlab.interpreter.access import STORE
 from nirlab.interpreter.memory import Label, Memory
 from nirlab.interpreter.races import SEVERAL, WRITER
 from nirlab.interpreter.state import State
-from nirlab.interpreter.values import UNDEFINED, numbers
+from nirlab.interpreter.values import INEXACT, UNDEFINED, UNMODELLED, numbers
 from nirlab.ir.semantics import Array
 
 DISCARDED, FINISHED = "discarded", "finished"
@@ -88,7 +88,10 @@ def find(before: State, after: State) -> Findings:
             doubt = doubt | _writers_doubt(before, lane_doubt, memory, rows, writers)
             first = np.searchsorted(memory.owners, rows)
             lanes = np.where(writers > 0, writers - 1, np.maximum(lanes, first))
-        counts = doubt & UNDEFINED == 0
+        new_doubt = new.doubt[place] | after.lane_doubt[lanes]
+        counts = (doubt & UNDEFINED == 0) & (new_doubt & UNMODELLED == 0)
+        if after.rules.leeway != "strict":  # A select may become an fmin, which picks any zero.
+            doubt = doubt | new_doubt & INEXACT
         if name.startswith("output "):
             counts &= ~before.discarded[rows]
         sizes = np.where(old.stored[place], old.stored[place], new.stored[place])
@@ -96,8 +99,7 @@ def find(before: State, after: State) -> Findings:
             compared += int((counts & (columns % sizes == 0)).sum())
         elif name == DISCARDED:
             compared += int((counts & (old.data[place] != 0)).sum())
-        is_open = (new.doubt[place] | after.lane_doubt[lanes]) & UNDEFINED != 0
-        became_undefined |= bool((counts & is_open).any())
+        became_undefined |= bool((new_doubt[counts] & UNDEFINED).any())
         differs = counts & (old.data[place] != new.data[place])
         found = Cells(name, 1, rows, columns, lanes, doubt).only(differs)
         differing += _whole_elements(found, sizes[differs])

@@ -22,6 +22,7 @@ _PLAIN = re.compile(
     r"(load|store|copy)_deref|deref_atomic.*|(decl|load|store)_reg.*|load_param|.*barrier.*|nop"
     r"|(terminate|discard|demote)(_if)?|load_barycentric_.*"
 )
+_NUMBERED_BUFFER = re.compile(r"(ubo|ssbo|binding) [\d,]+")
 _GENERIC_VARYING = re.compile(r"VARYING_SLOT_(VAR|PATCH|TEX|COL|BFC|FOGC|PSIZ|CLIP)")
 
 
@@ -31,7 +32,7 @@ def changed_interface(before: State, after: State) -> str:
     if added := [way for way in new if way not in old]:
         return f"it starts to use {added[0]}"
     if lost := [way for way, is_opaque in old.items() if is_opaque and way not in new]:
-        return f"it replaces {lost[0]}, whose value nirlab makes up"
+        return f"it stops using {lost[0]}"
     if before.lanes.subgroup_size != after.lanes.subgroup_size and any(
         re.search("subgroup|ballot|vote|shuffle|reduce|scan|invocation|elect", way) for way in new
     ):
@@ -39,17 +40,18 @@ def changed_interface(before: State, after: State) -> str:
     # A lowered access does not show its buffer in the text, only when it runs.
     had, has = ([n for n, m in s.storage.memories.items() if m.source] for s in (before, after))
     gone, come = [n for n in had if n not in has], [n for n in has if n not in had]
-    if gone and come and not come[0].startswith(("binding", "set")):
+    if gone and come and _NUMBERED_BUFFER.fullmatch(come[0]):
         return f"it addresses {come[0]} in place of {gone[0]}"
     return ""
 
 
 def _ways(shader: Shader) -> dict[str, bool]:
-    """Each way to the outside, and whether what it gives is made up with no model behind it."""
+    """Each way to the outside, and whether a driver may put something of its own in its place."""
     ways: dict[str, bool] = {}
     instrs = [instr for impl in shader.impls for instr in impl.instrs]
     for instr in instrs:
-        if instr.kind in ("deref", "intrinsic", "tex"):
+        is_dead = instr.can_eliminate and not instr.use_count
+        if instr.kind in ("deref", "intrinsic", "tex") and not is_dead:
             ways.update(_ways_of(instr))
     # A dump leaves out the constant data, so folding any one load of it changes the results.
     if count := sum(instr.op == "load_constant" for instr in instrs):
@@ -75,9 +77,13 @@ def _ways_of(instr: Instr) -> Iterator[tuple[str, bool]]:
     elif access := lowered_access(instr.op):
         if access.space.endswith("put"):
             yield f"@{instr.op} of {slot_name(instr)}", False
+        elif access.space in ("push_constant", "uniform"):  # Drivers pack these as they like.
+            yield f"@{instr.op} at base {instr.get('base')}", False
         elif access.space not in _INTERNAL_MODES:
             yield f"@{instr.op}", False
     elif modelled(instr):
+        if instr.op == "vulkan_resource_index":
+            yield "descriptors by set and binding", True
         if not _PLAIN.fullmatch(instr.op):
             yield opaque_name(instr), False
     elif not instr.srcs and not instr.attrs and instr.has_result:
