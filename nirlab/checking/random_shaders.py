@@ -15,8 +15,8 @@ from nirlab.checking.random_values import ARRAY_LENGTH, RandomValues
 from nirlab.errors import LimitError, NirlabError
 from nirlab.ir import Builder, Cursor, Deref, Function, Shader, Value, Variable, glsl_type
 from nirlab.ir.records import Param
+from nirlab.limits import MAX_RANDOM_STATEMENTS
 
-MAX_SIZE = 10_000
 WORKGROUP_SIZE = 8
 OUTPUT_WORDS = 16  # for each invocation
 
@@ -42,8 +42,8 @@ def random_shader(seed: int, size: int = 12) -> Shader:
     """
     if not isinstance(seed, int) or not isinstance(size, int) or size < 0:
         raise NirlabError(f"a random shader's seed and size are whole numbers, not {seed, size}")
-    if size > MAX_SIZE:
-        raise LimitError(f"a random shader has at most {MAX_SIZE:,} statements")
+    if size > MAX_RANDOM_STATEMENTS:
+        raise LimitError(f"a random shader has at most {MAX_RANDOM_STATEMENTS:,} statements")
     rng, shader = Random(seed), Shader()
     shader.set_header(
         info=(
