@@ -14,8 +14,7 @@ from nirlab.formats.glsl_dialects import for_glslang, stage_of
 from nirlab.formats.spirv import read_spirv
 from nirlab.ir import Shader
 from nirlab.ir.records import Source
-
-MAX_COMPILE_SECONDS = 120
+from nirlab.limits import MAX_COMPILE_SECONDS
 
 _COMMON = ("-g", "--auto-map-bindings", "--auto-map-locations")
 _VULKAN, _OPENGL = ("--target-env", "vulkan1.2"), ("--target-env", "opengl")
@@ -116,7 +115,10 @@ def _complaints(log: str) -> list[_Complaint]:
             place = "" if is_own else f"{file}, line {line}: "
             found.append(_Complaint(int(line or 0) if is_own else 0, place + message))
     # Linking goes ahead after an error, and then only complains of what the error hid.
-    return [complaint for complaint in found if not complaint.message.startswith("Link")] or found
+    causes = [complaint for complaint in found if not complaint.message.startswith("Link")]
+    if not causes and "Missing entry point" in log:
+        return [_Complaint(0, "it has no function `void main()`")]
+    return causes or found
 
 
 def _report(source: Source, stage: str, complaints: list[_Complaint]) -> str:

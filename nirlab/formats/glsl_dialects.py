@@ -57,7 +57,7 @@ def stage_of(source: Source, wanted: str | None) -> str:
 def for_glslang(text: str, stage: str) -> str:
     if fenced := _FENCED.match(text):
         text = "\n" * fenced[1].count("\n") + fenced[2]
-    code = _without_comments(text := text.replace("\xa0", " "))
+    code = _without_comments(text := re.sub("[\xa0\0]", " ", text))
     version = _VERSION.search(code)
     if version:
         text = text[: version.start()] + text[version.end() :]

@@ -174,3 +174,44 @@ def test_a_value_reaches_a_merge_past_an_early_exit():
         OpStore %slot %sum"""
     expected = [2 * lane + (lane >= 7) for lane in range(LANES)]
     assert result_of(read_spirv(assembled(compute_module(body)))) == expected
+
+
+@needs_tools
+@pytest.mark.parametrize("seed", range(12))
+def test_branches_that_meet_before_their_merge(seed):
+    """Each block mixes the word, and branches on one of its bits to two later blocks."""
+    rng, count = random.Random(seed), 9
+    targets = [[rng.randint(i + 1, min(i + 3, count)) for _ in "tf"] for i in range(count)]
+    blocks = [
+        f"""%b{i} = OpLabel
+        %old{i} = OpLoad %uint %slot
+        %shifted{i} = OpShiftRightLogical %uint %old{i} %u1
+        %product{i} = OpIMul %uint %old{i} %u7
+        %new{i} = OpIAdd %uint %product{i} %shifted{i}
+        OpStore %slot %new{i}
+        %bit{i} = OpBitwiseAnd %uint %new{i} %u1
+        %odd{i} = OpIEqual %bool %bit{i} %u1
+        {f"OpSelectionMerge %b{count} None" * (i == 0)}
+        OpBranchConditional %odd{i} %b{if_odd} %b{if_even}"""
+        for i, (if_odd, if_even) in enumerate(targets)
+    ]
+
+    def walk(word):
+        at = 0
+        while at < count:
+            word = (word * 7 + (word >> 1)) % 2**32
+            at = targets[at][1 - word % 2]
+        return word
+
+    body = "\n".join(["OpBranch %b0", *blocks, f"%b{count} = OpLabel"])
+    assert result_of(read_spirv(assembled(compute_module(body)))) == list(map(walk, range(LANES)))
+
+
+@needs_glslang
+def test_a_flag_is_set_on_the_line_of_its_continue():
+    code = "while (h < 9u) {\nif (h > 1u) { if (h++ > 2u)\ncontinue;\nh++; }\nh += 2u; }"
+    shader = read_spirv(compiled(program([code]), "comp", "-g"))
+    lines = shader.header.source.text.split("\n")
+    stores = [i for i in shader.impls[1].instrs if i.op == "store_deref"]
+    (setting,) = [store for store in stores if store.srcs[1].constant == (1,)]
+    assert lines[setting.notes.line - 1] == "continue;"

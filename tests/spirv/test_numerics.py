@@ -96,7 +96,7 @@ def test_float_functions():
         "frexp(x, e) + 10 * e": np.frexp(x)[0] + 10 * np.frexp(x)[1],
         "ldexp(x, ivec4(y))": np.ldexp(x, y.astype(int)),
         "isinf(x / step(0, y))": y < 0,
-        "isnan(step(0, x) / step(0, x))": x < 0,
+        "isnan(sqrt(x))": x < 0,
         "any(greaterThan(x, y)), all(lessThan(x.xy, y.xy)), x == x, x != y": np.stack(
             [(x > y).any(1), (x < y)[:, :2].all(1), *np.ones((2, LANES))], axis=1
         ),

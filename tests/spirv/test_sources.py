@@ -142,7 +142,7 @@ def test_without_glslang_the_message_says_how_to_get_it(monkeypatch):
 def test_a_module_with_debug_information_brings_its_source(options):
     text = nirlab.example("gcd.comp").read_text()
     shader = read_spirv(compiled(text, "comp", *options))
-    assert shader.header.source.text == text
+    assert (shader.header.source.language, shader.header.source.text) == ("glsl", text)
     assert all("%" in line for line in source_lines(shader, "umod"))
 
 

@@ -30,7 +30,7 @@ def compiled(text, stage="comp", *options):
 
 
 def optimized(module):
-    return _output_of("spirv-opt", "-O", "-", given=module)
+    return _output_of("spirv-opt", "--scalar-block-layout", "-O", "-", given=module)
 
 
 def assembled(text):

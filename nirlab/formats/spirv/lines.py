@@ -9,7 +9,8 @@ from nirlab.formats.spirv.binary import Inst, name_of, read_string
 from nirlab.ir.records import Source
 
 _GLSLANG = 8  # its number as a generator
-_DEBUG_SOURCE, _DEBUG_SOURCE_CONTINUED, _DEBUG_LINE, _DEBUG_NO_LINE = 35, 102, 103, 104
+_DEBUG_UNIT, _DEBUG_SOURCE, _DEBUG_SOURCE_CONTINUED = 1, 35, 102
+_DEBUG_LINE, _DEBUG_NO_LINE = 103, 104
 # glslang puts its options before the source, where SPIR-V 1.0 has no better place for them.
 _OPTIONS = re.compile(r"\A(?:// OpModuleProcessed .*\n)+#line 1\n")
 LINE_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*line[ \t].*", re.MULTILINE)
@@ -46,8 +47,7 @@ class LineTracker:
             case "String":
                 self._strings[inst.id] = read_string(operands)[0]
             case "Source":
-                language = name_of("SourceLanguage", operands[0])
-                self._language = "glsl" if language == "ESSL" else language.lower()
+                self._language = _language(operands[0])
                 if len(operands) > 3:
                     self._open(operands[2], read_string(operands[3:])[0])
             case "SourceContinued":
@@ -57,9 +57,11 @@ class LineTracker:
         return True
 
     def read_debug_info(self, inst: Inst, number: int, definitions: Mapping[int, Inst]) -> None:
-        """Take in an instruction of NonSemantic.Shader.DebugInfo.100."""
+        """Take in an instruction of NonSemantic.Shader.DebugInfo."""
         operands = inst.operands
-        if number == _DEBUG_SOURCE:
+        if number == _DEBUG_UNIT:
+            self._language = _language(definitions[operands[3]].operands[0])
+        elif number == _DEBUG_SOURCE:
             self._debug_files[inst.id] = operands[0]
             self._open(operands[0], self._strings[operands[1]] if operands[1:] else "")
         elif number == _DEBUG_SOURCE_CONTINUED:
@@ -83,3 +85,7 @@ class LineTracker:
     def _extend(self, text: str) -> None:
         if self._is_main_file:
             self._pieces.append(text)
+
+
+def _language(number: int) -> str:
+    return name_of("SourceLanguage", number).replace("ESSL", "GLSL").lower()

@@ -45,6 +45,12 @@ class BasicBlock:
     merge: Inst | None = None  # OpSelectionMerge or OpLoopMerge
     terminator: Inst = field(init=False)
 
+    @property
+    def branch_targets(self) -> tuple[int, ...]:
+        """Where it goes next, unless it ends in a switch."""
+        op, operands = self.terminator.op, self.terminator.operands
+        return {"Branch": operands[:1], "BranchConditional": operands[1:3]}.get(op, ())
+
 
 @dataclass
 class Routine:
@@ -91,7 +97,7 @@ class Module:
 
     def _read_extended(self, inst: Inst) -> None:
         library, number, operands = self._imports[inst.operands[0]], *_first(inst.operands[1:])
-        if library == "NonSemantic.Shader.DebugInfo.100":
+        if library.startswith("NonSemantic.Shader.DebugInfo."):
             self.lines.read_debug_info(inst._replace(operands=operands), number, self.definitions)
         elif not library.startswith(("NonSemantic.", "OpenCL.DebugInfo", "DebugInfo")):
             name = name_of(library, number) if library == "GLSL.std.450" else f"#{number}"

@@ -7,11 +7,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from nirlab.analysis import require
+from nirlab.analysis.dominance import DominatorTree
+from nirlab.analysis.flow import BlockGraph
 from nirlab.formats.spirv import memory
 from nirlab.formats.spirv.context import Context, Pointer
 from nirlab.formats.spirv.module import BasicBlock, Routine
-from nirlab.ir import Builder, Cursor, If, Instr, Metadata, Variable
+from nirlab.ir import Builder, Cursor, If, Instr, Variable
 from nirlab.ir.types import vector_type
 
 
@@ -49,13 +50,14 @@ def repair_dominance(context: Context) -> None:
     A switch case that falls into the next dominates it in SPIR-V, but not as a row of ifs.
     """
     impl = context.b.impl
-    require(impl, Metadata.DOMINANCE)
+    graph = BlockGraph(impl)
+    tree, position = DominatorTree(graph), graph.position
     users: list[Instr | If] = [*impl.instrs, *impl.ifs]
     stranded = [
         src
         for user in users
         for src in user.srcs
-        if src.value.parent is not user.block and not src.value.block.dominates(user.block)
+        if not tree.dominates(position[src.value.block], position[user.block])
     ]
     variables: dict[Instr, Variable] = {}
     for src in stranded:
@@ -66,7 +68,6 @@ def repair_dominance(context: Context) -> None:
             variables[value] = context.local("carried", type)
             _builder(Cursor.after(value), value).store(variables[value], value)
         src.set(_builder(Cursor.before(user), user).load(variables[value]))
-    impl.preserve(Metadata.NONE)
 
 
 def _builder(cursor: Cursor, beside: Instr | If) -> Builder:

@@ -18,19 +18,22 @@ The methods that would call each other recursively are generators, which yield t
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import reduce
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from nirlab.errors import LimitError
 from nirlab.formats.spirv.binary import DamagedError, Inst, UnsupportedError
 from nirlab.formats.spirv.calls import give_result
 from nirlab.formats.spirv.context import Context
+from nirlab.formats.spirv.joins import find_joins
 from nirlab.formats.spirv.module import BasicBlock, Routine
 from nirlab.formats.spirv.phis import PhiVariables
-from nirlab.formats.spirv.switches import Case, switch_cases
-from nirlab.ir import Block, Body, Construct, Cursor, If, Value, Variable, control_flow
+from nirlab.formats.spirv.switches import in_falling_order, literals_by_target
+from nirlab.ir import Block, Body, Builder, Construct, Cursor, If, Value, Variable, control_flow
+from nirlab.ir.records import Notes
 from nirlab.limits import MAX_NESTING
 from nirlab.progress import Progress
 
@@ -43,15 +46,22 @@ _SELECTION_HINTS = {0x1: "flatten", 0x2: "don't flatten"}
 _LOOP_HINTS = {0x1: "unroll", 0x2: "don't unroll"}
 
 
+class _Site(NamedTuple):
+    """The end of a block, where a store to a flag may be added later."""
+
+    block: Block
+    notes: Notes
+
+
 @dataclass(eq=False)
 class _Exit:
     """A block to which the code inside some construct may branch."""
 
     name: str  # of its flag
-    start: Block  # runs before the construct does, so the flag is cleared there
+    start: _Site  # runs before the construct does, so the flag is cleared there
     loop: Body | None  # of the loop that the construct is in, or that it is
     is_break: bool = False
-    sites: list[Block] = field(default_factory=list)  # the blocks that skip to it
+    sites: list[_Site] = field(default_factory=list)  # from where control skips to it
     flag: Variable | None = None
 
 
@@ -83,6 +93,7 @@ class Structurizer:
         self.routine = routine
         self.progress = progress
         self.phis = PhiVariables(context, routine)
+        self.joins = find_joins(context, routine)
         self.exits: dict[int, _Exit] = {}
         self.unvisited = dict(routine.blocks)
 
@@ -110,14 +121,25 @@ class Structurizer:
             block = self.unvisited[label]
             if block.merge and block.merge.op == "LoopMerge" and not is_header:
                 label = yield self.loop(run, block, block.merge)
-                continue
+            elif self.joins.get(label):
+                label = yield self.up_to_join(run, label, is_header)
+            else:
+                del self.unvisited[label]
+                self.translate(run, block)
+                label = yield from self.terminate(run, block)
             is_header = False
-            del self.unvisited[label]
-            self.translate(run, block)
-            label = yield from self.terminate(run, block)
         if run.end in run.skips:
             del run.skips[run.end]
             run.falls = True
+
+    def up_to_join(self, run: _Run, label: int, is_header: bool) -> Task[int | None]:
+        """Translate what comes before the block's last join, as a run in the same list."""
+        join = self.joins[label].pop()
+        self.take_cover(run)
+        part = run.inner(self.b.cursor.block.parent, join)
+        with self.exit_to(join, "if_break", run.loop):
+            yield self.fill(part, label, is_header=is_header)
+        return join if self.go_on(run, part.body, [part]) else None
 
     def translate(self, run: _Run, block: BasicBlock) -> None:
         if block.phis or block.body or self.phis.has_stores(block):
@@ -140,7 +162,7 @@ class Structurizer:
         self.take_cover(run)
         selection = merge if merge and merge.op == "SelectionMerge" else None
         if inst.op == "BranchConditional":
-            return (yield from self.branch(run, inst, selection))
+            return (yield from self.branch(run, block, selection))
         if inst.op == "Switch":
             return (yield from self.switch(run, inst, selection))
         if inst.op in ("Kill", "TerminateInvocation"):
@@ -161,7 +183,7 @@ class Structurizer:
         if exit.loop is not run.loop:
             raise DamagedError(f"a branch to %{label} leaves a loop without passing its merge")
         self.take_cover(run)
-        exit.sites.append(self.b.cursor.block)
+        exit.sites.append(self.here())
         if exit.is_break:
             self.b.jump("break")
         else:
@@ -181,28 +203,19 @@ class Structurizer:
             run.sunk = 1
         run.is_exposed = False
 
-    def branch(self, run: _Run, inst: Inst, selection: Inst | None) -> Task[int | None]:
-        condition, *targets = inst.operands[:3]
-        if_true, if_false = targets
+    def branch(self, run: _Run, block: BasicBlock, selection: Inst | None) -> Task[int | None]:
+        if_true, if_false = targets = block.branch_targets
         onward = [label for label in targets if label not in self.exits]
-        if if_true == if_false and not selection:
-            return if_true
-        # Without a merge, one side leaves the construct, and the other is simply what follows.
-        merge = selection.operands[0] if selection else onward[0] if len(onward) == 1 else run.end
-        node = self.insert_if(self.context.value(condition))
-        self.note(node, selection, _SELECTION_HINTS)
-        is_new = merge not in self.exits
-        if is_new:
-            self.exits[merge] = _Exit("if_break", node.before, run.loop)
-        sides = [run.inner(body, merge) for body in node.bodies]
-        if if_true == if_false:  # Both ways lead to one block, so it cannot be in a branch.
-            node.condition.set(self.true_before(node))
-            if_false = merge
-        yield self.fill(sides[0], if_true)
-        yield self.fill(sides[1], if_false)
-        if is_new:
-            self.close(merge)
-        falling = self.join(run, node, sides)
+        if selection and block.label not in self.joins:
+            merge = selection.operands[0]
+        else:  # If just one side stays in the construct, it is simply what follows the if.
+            merge = onward[0] if len(onward) == 1 else run.end
+        with self.exit_to(merge, "if_break", run.loop):
+            node = self.insert_if(self.context.value(block.terminator.operands[0]), selection)
+            sides = [run.inner(body, merge) for body in node.bodies]
+            yield self.fill(sides[0], if_true)
+            yield self.fill(sides[1], if_false)
+        falling = self.go_on(run, node, sides)
         if len(falling) == 1 and not falling[0].skips:
             run.shelter = falling[0].body
         return merge if falling else None
@@ -210,81 +223,91 @@ class Structurizer:
     def switch(self, run: _Run, inst: Inst, selection: Inst | None) -> Task[int | None]:
         if selection is None:
             raise DamagedError("a switch has no merge instruction")
-        b, merge, start = self.b, selection.operands[0], self.b.cursor.block
-        selector = self.context.value(inst.operands[0])
-        is_new = merge not in self.exits
-        if is_new:
-            self.exits[merge] = _Exit("switch_break", start, run.loop)
-        cases = switch_cases(self.routine, inst, selector.bit_size, self.exits.keys())
-        tests = self.case_tests(selector, cases)
-        own = [case.label for case in cases if case.label not in self.exits]
-        self.exits |= {label: _Exit("fallthrough", start, run.loop) for label in own}
-        falls, waiting = False, set(own)
-        for case, test in zip(cases, tests, strict=True):
-            if case.label == merge:
-                falls = True
-                continue
-            self.context.begin(inst)
-            if case.label in waiting:
-                if self.exits[case.label].sites:
-                    test = b.ior(test, b.load(self.flag(case.label)))
-                self.close(case.label)
-                waiting.remove(case.label)
-            node = self.insert_if(test)
-            self.note(node, selection, _SELECTION_HINTS)
-            side = run.inner(node.then_body, merge)
-            yield self.fill(side, case.label)
-            side.skips = {label: None for label in side.skips if label not in waiting}
-            falls |= bool(self.join(run, node, [side]))
-        if is_new:
-            self.close(merge)
+        b, merge = self.b, selection.operands[0]
+        cases = literals_by_target(self.context, inst)
+        tests = self.case_tests(self.context.value(inst.operands[0]), cases)
+        falls = merge in cases
+        with self.exit_to(merge, "switch_break", run.loop):
+            order = in_falling_order(self.routine, cases, self.exits)
+            waiting = {label for label in cases if label not in self.exits}
+            self.exits |= {
+                label: _Exit("fallthrough", self.here(), run.loop)
+                for label in cases
+                if label in waiting
+            }
+            for label in [label for label in order if label != merge]:
+                self.context.begin(inst)
+                test = tests[label]
+                if label in waiting:
+                    waiting.remove(label)
+                    if self.exits[label].sites:
+                        test = b.ior(test, b.load(self.flag(label)))
+                    self.close(label)
+                node = self.insert_if(test, selection)
+                side = run.inner(node.then_body, merge)
+                yield self.fill(side, label)
+                side.skips = {target: None for target in side.skips if target not in waiting}
+                falls |= bool(self.go_on(run, node, [side]))
         return merge if falls else None
 
-    def case_tests(self, selector: Value, cases: list[Case]) -> list[Value]:
+    def case_tests(self, selector: Value, cases: dict[int, list[int]]) -> dict[int, Value]:
         """When each case is entered from the top. The default is, when no other one is."""
         b = self.b
         tests = {
-            case.label: self.either(b.ieq(selector, literal) for literal in case.literals)
-            for case in cases
-            if not case.is_default
+            label: self.either(b.ieq(selector, literal) for literal in literals)
+            for label, literals in cases.items()
+            if literals
         }
         otherwise = b.inot(self.either(tests.values())) if tests else b.const(True)
-        return [tests.get(case.label, otherwise) for case in cases]
+        return dict.fromkeys(cases, otherwise) | tests
 
     def loop(self, run: _Run, header: BasicBlock, inst: Inst) -> Task[int | None]:
         """The continue construct follows the body, and a `continue` skips the rest of that."""
-        merge, latch, _ = inst.operands[:3]
+        merge, latch, control = inst.operands[:3]
         self.context.begin(inst)
         self.take_cover(run)
         node = control_flow.insert_loop(self.b.cursor)
-        self.note(node, inst, _LOOP_HINTS)
+        self.note(node, control, _LOOP_HINTS)
+        self.b.cursor = Cursor.after(node.body)
         if latch == merge or latch in self.exits:
             raise DamagedError(f"%{latch} cannot be this loop's continue target")
         outer = self.exits.get(merge)
-        self.exits[merge] = breaks = _Exit("", node.header, node.body, is_break=True)
-        falls = True
+        self.exits[merge] = breaks = _Exit("", self.here(), node.body, is_break=True)
         for first, end in dict.fromkeys([(header.label, latch), (latch, header.label)]):
-            if falls:
-                part = run.inner(node.body, end)
-                part.loop = node.body
-                self.exits[end] = _Exit("loop_continue", node.header, node.body)
+            part = run.inner(node.body, end)
+            part.loop = node.body
+            with self.exit_to(end, "loop_continue", node.body):
                 yield self.fill(part, first, is_header=first == header.label)
-                self.close(end)
-                falls = part.falls
+            self.b.cursor = Cursor.after(node.body)
+            if not part.falls:
+                break
         del self.exits[merge]
         if outer:
             self.exits[merge] = outer
         self.b.cursor = Cursor.after(node)
         return merge if breaks.sites else None
 
-    def join(self, run: _Run, node: If, sides: list[_Run]) -> list[_Run]:
-        """Go on after an if. Returns the branches from which control falls out."""
-        self.b.cursor = Cursor.after(node)
+    def go_on(self, run: _Run, after: If | Body, parts: list[_Run]) -> list[_Run]:
+        """Come back from inner runs. Returns those from which control falls out."""
+        self.b.cursor = Cursor.after(after)
         run.shelter = None
-        for side in sides:
-            run.skips |= side.skips
-            run.is_exposed |= bool(side.skips)
-        return [side for side in sides if side.falls]
+        for part in parts:
+            run.skips |= part.skips
+            run.is_exposed |= bool(part.skips)
+        return [part for part in parts if part.falls]
+
+    def here(self) -> _Site:
+        return _Site(self.b.cursor.block, self.b.notes)
+
+    @contextmanager
+    def exit_to(self, label: int, flag_name: str, loop: Body | None) -> Iterator[None]:
+        """Let the code that is built meanwhile skip to a block, unless it may do so already."""
+        is_new = label not in self.exits
+        if is_new:
+            self.exits[label] = _Exit(flag_name, self.here(), loop)
+        yield
+        if is_new:
+            self.close(label)
 
     def flag(self, label: int) -> Variable:
         exit = self.exits[label]
@@ -293,26 +316,21 @@ class Structurizer:
 
     def close(self, label: int) -> None:
         """Nothing more can skip to this block. If its flag is read, clear it and set it."""
-        exit, cursor = self.exits.pop(label), self.b.cursor
+        exit = self.exits.pop(label)
         if exit.flag:
-            for block, value in [(exit.start, False), *[(site, True) for site in exit.sites]]:
-                self.b.cursor = Cursor.before_jump(block)
-                self.b.store(exit.flag, self.b.const(value))
-            self.b.cursor = cursor
+            for site in (exit.start, *exit.sites):
+                b = Builder(Cursor.before_jump(site.block))
+                b.notes = site.notes
+                b.store(exit.flag, b.const(site is not exit.start))
 
     def either(self, conditions: Iterable[Value]) -> Value:
         return reduce(self.b.ior, conditions)
 
-    def true_before(self, node: If) -> Value:
-        self.b.cursor = Cursor.before(node)
-        return self.b.const(True)
-
-    def insert_if(self, condition: Value) -> If:
+    def insert_if(self, condition: Value, selection: Inst | None = None) -> If:
         node = control_flow.insert_if(self.b.cursor, condition)
-        node.set(notes=self.b.notes)
+        self.note(node, selection.operands[1] if selection else 0, _SELECTION_HINTS)
         return node
 
-    def note(self, node: Construct, merge: Inst | None, hints: dict[int, str]) -> None:
-        mask = merge.operands[2 if merge.op == "LoopMerge" else 1] if merge else 0
-        hint = next((hint for bit, hint in hints.items() if mask & bit), "")
+    def note(self, node: Construct, control: int, hints: dict[int, str]) -> None:
+        hint = next((hint for bit, hint in hints.items() if control & bit), "")
         node.set(notes=self.b.notes._replace(comment=hint))

@@ -13,9 +13,7 @@ from nirlab.formats.spirv.binary import DamagedError, Inst, UnsupportedError, na
 from nirlab.formats.spirv.module import Decorations, Module
 from nirlab.formats.spirv.names import Namespace, identifier
 from nirlab.ir.types import Member, Type, array_type, glsl_type, vector_type
-from nirlab.limits import MAX_TYPE_DEPTH
-
-MAX_VALUE_PARTS = 65_536
+from nirlab.limits import MAX_TYPE_DEPTH, MAX_VALUE_PARTS
 
 _LONGEST_ARRAY = 2**32 - 1
 _WIDEST_MATRIX_STRIDE = 999_999
