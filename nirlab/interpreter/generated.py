@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from nirlab.ir.semantics import Array, bits_dtype
 
 _EDGE_FLOATS = np.array([0.0, 1.0, -1.0, 0.5, 2.0, -0.5, 3.0, 0.25])
 _SPECIAL_FLOATS = np.array([np.nan, -0.0, np.inf, -np.inf, 0.0, -0.0, np.nan, 1.0])
-_STYLES = 8
+_STYLES, _CONSTANT_STYLE = 8, 6
 
 
 def scramble(salt: str, *parts: Array | int) -> Array:
@@ -31,8 +32,18 @@ def fraction(noise: Array) -> Array:
     return (noise >> 40) / float(1 << 24)
 
 
+class Taste(NamedTuple):
+    """Numbers that chance would not come up with."""
+
+    special_floats: bool = False  # NaN, infinities and -0.0
+    constants: tuple[int, ...] = ()  # what the shader compares with, as bit patterns
+
+
+PLAIN = Taste()
+
+
 def make_up(
-    noise: Array, dispatch: Array, bit_size: int, is_float: Sequence[bool], special: bool = False
+    noise: Array, dispatch: Array, bit_size: int, is_float: Sequence[bool], taste: Taste = PLAIN
 ) -> Array:
     """Numbers from scrambled bits, a column for each of `is_float`.
 
@@ -43,8 +54,16 @@ def make_up(
         return (noise & 1).astype(bool)
     style = dispatch[:, None] % _STYLES
     result = _integers(noise, style, bit_size).astype(bits_dtype(bit_size))
+    constant = np.array(taste.constants or (1,), np.uint64)[
+        (noise >> 48) % (len(taste.constants) or 1)
+    ]
+    near = (constant + (noise >> 20) % 3 - 1).astype(result.dtype)
+    takes_constant = (style == _CONSTANT_STYLE) & (noise & 16 != 0)
+    result = np.where(takes_constant, near, result)
     if bit_size >= 16 and any(is_float):
-        floats = _floats(noise, style, special).astype(f"f{bit_size // 8}")
+        floats = _floats(noise, style, taste.special_floats).astype(f"f{bit_size // 8}")
+        exact = constant.astype(result.dtype).view(floats.dtype)
+        floats = np.where(takes_constant & (abs(exact) > 1e-4) & (abs(exact) < 1e4), exact, floats)
         result = np.where(is_float, floats.view(result.dtype), result)
     return result
 
@@ -76,8 +95,8 @@ class Source:
     Every run that shares the source then finds the same bytes there.
     """
 
-    def __init__(self, salt: str, dispatches: Array, special: bool) -> None:
-        self.salt, self.special = salt, special
+    def __init__(self, salt: str, dispatches: Array, taste: Taste) -> None:
+        self.salt, self.taste = salt, taste
         self.dispatches = dispatches  # of each row
         self.data = np.zeros((len(dispatches), 0), np.uint8)
         self.known = np.zeros(self.data.shape, bool)
@@ -92,7 +111,7 @@ class Source:
         known = self.known[place]
         if not known.all():
             noise = scramble(self.salt, rows[:, None], columns[:, :: byte_size(bit_size)])
-            fresh = make_up(noise, self.dispatches[rows], bit_size, is_float, self.special)
+            fresh = make_up(noise, self.dispatches[rows], bit_size, is_float, self.taste)
             self.data[place] = np.where(known, self.data[place], to_bytes(fresh))
             self.known[place] = True
         return self.data[place]

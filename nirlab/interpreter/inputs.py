@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from nirlab.interpreter.generated import Source
+from nirlab.interpreter.generated import PLAIN, Source, Taste
 from nirlab.interpreter.lanes import Dispatch, has_workgroups, workgroup_size
 from nirlab.interpreter.layout import convert, find_leaf, has_members
 from nirlab.interpreter.pointers import without_arrays
@@ -36,7 +36,7 @@ class Inputs:
     workgroups: int | Sequence[int] | None = None
     invocations: int | None = None
     seed: int | None = None
-    special_floats: bool = False  # whether NaN, infinities and -0.0 are made up too
+    taste: Taste = PLAIN
     sources: dict[str, Source] = field(default_factory=dict, repr=False)
     kinds: dict[tuple[str, int], tuple[bool, ...]] = field(default_factory=dict, repr=False)
 
@@ -55,7 +55,7 @@ class Inputs:
         """Made-up contents for `name`. `how` is the argument that would have given them."""
         self.require_seed(name, how)
         if name not in self.sources:
-            self.sources[name] = Source(f"{self.seed} {name}", dispatches, self.special_floats)
+            self.sources[name] = Source(f"{self.seed} {name}", dispatches, self.taste)
         return self.sources[name]
 
     def require_seed(self, name: str, how: str) -> None:

@@ -125,15 +125,13 @@ class Given:
             object,
         )
 
-    def raw(self, bit_size: int) -> Array:
-        """The bytes, for a shader that addresses them by offset."""
-        if has_members(self.data) and not isinstance(self.data, np.ndarray):
+    def raw(self, dtype: np.dtype[Any]) -> Array:
+        """The bytes, for a shader that addresses them by offset and first uses them as `dtype`."""
+        if isinstance(self.data, Mapping):
             raise RunError(f"the shader addresses {self.name} by offset: give it as an array")
-        if self._is_plain_numbers and not (bit_size == 64 and isinstance(self.data, np.ndarray)):
-            raise RunError(
-                f"the shader does not say what {self.name} holds: "
-                "give an array with a type, such as np.uint32 or np.float32"
-            )
+        if self._is_plain_numbers:
+            self.data = convert(self.data, dtype, self.name)
+            self.assumption = f"{self.name} was given without a type, and is taken for {dtype}"
         return np.asarray(self.data.reshape(-1).view(np.uint8))
 
     def view(self, leaf: Leaf, block: Type, structs: Structs) -> Array:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from nirlab.interpreter.inputs import PUSH_CONSTANTS
 from nirlab.interpreter.memory import OPEN_ENDED_BYTES, Label, Memory
 from nirlab.interpreter.state import Frame, handles
 from nirlab.interpreter.storage import MADE_UP_LENGTH, descriptor, lavapipe_set_address
+from nirlab.interpreter.usage import base_of
 from nirlab.interpreter.values import Value, byte_size, groups, lane_doubt, numbers
 from nirlab.ir import Intrinsic
 from nirlab.ir.semantics import Array
@@ -59,7 +60,7 @@ def run_access(frame: Frame, instr: Intrinsic) -> Value | None:
 
 def _address(frame: Frame, instr: Intrinsic, space: str, where: list[Value], base: str) -> Address:
     storage, lanes = frame.state.storage, frame.state.lanes
-    bit_size = instr.bit_size or instr.srcs[0].bit_size
+    dtype = _data_type(frame, instr)
     start, component = _number(instr, "base"), _number(instr, "component")
     offsets = where[-1].bits[:, 0].astype(np.int64)
     doubt = lane_doubt(*(where[-1:] if space == "interpolated_input" else where))
@@ -83,27 +84,34 @@ def _address(frame: Frame, instr: Intrinsic, space: str, where: list[Value], bas
         pages, at = np.divmod(addresses, OPEN_ENDED_BYTES)
         return split(
             pages[:, None],
-            lambda key: storage.buffer(f"global {key[0] * OPEN_ENDED_BYTES:#x}", bit_size),
+            lambda key: storage.buffer(f"global {key[0] * OPEN_ENDED_BYTES:#x}", dtype),
             at,
         )
     if space in ("ubo_vec4", "uniform"):
-        offsets = (offsets + start) * _VEC4_BYTES + component * byte_size(bit_size)
+        offsets = (offsets + start) * _VEC4_BYTES + component * dtype.itemsize
     else:  # Offsets wrap at 32 bits, and passes rely on that when they move a constant to `base`.
         offsets = ((offsets << _number(instr, "offset_shift")) + start) & 0xFFFFFFFF
     if space in ("ssbo", "ubo", "ubo_vec4"):
         mode = space.removesuffix("_vec4")
         return split(
             where[0].bits,
-            lambda key: storage.buffer(storage.buffer_behind(key, mode), bit_size),
+            lambda key: storage.buffer(storage.buffer_behind(key, mode), dtype),
             offsets,
         )
     if space in ("shared", "scratch"):
         memory = storage.scratch(space, lanes.group if space == "shared" else lanes.all)
     else:
-        memory = storage.buffer(
-            PUSH_CONSTANTS if space == "push_constant" else "uniforms", bit_size
-        )
+        memory = storage.buffer(PUSH_CONSTANTS if space == "push_constant" else "uniforms", dtype)
     return Address([Target(memory, np.arange(len(offsets)), offsets)], doubt)
+
+
+def _data_type(frame: Frame, instr: Intrinsic) -> np.dtype[Any]:
+    cache, key = frame.state.cache, ("data type", instr.id)
+    if key not in cache:
+        data = instr if instr.has_result else instr.srcs[0].value
+        cache[key] = np.dtype(f"{base_of(data)[0]}{byte_size(data.bit_size)}")
+    found: np.dtype[Any] = cache[key]
+    return found
 
 
 def _number(instr: Intrinsic, index: str) -> int:
@@ -157,7 +165,7 @@ def _buffer_size(frame: Frame, instr: Intrinsic) -> Value:
     storage, handle = frame.state.storage, frame.source(instr, 0)
     sizes = np.zeros(len(frame.active), np.int64)
     for key, places in groups(handle.bits):
-        memory = storage.buffer(storage.buffer_behind(key, "ssbo"), 32)
+        memory = storage.buffer(storage.buffer_behind(key, "ssbo"), np.dtype(np.uint32))
         sizes[places] = memory.size if memory.is_given else 4 * MADE_UP_LENGTH
     return frame.spread(numbers(sizes, instr.bit_size).doubted(lane_doubt(handle)))
 

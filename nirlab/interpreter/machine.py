@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Iterator, Sequence
-from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -131,8 +130,10 @@ class _Machine:
             actions = self.actions.get(block.id)
             if actions is None:
                 actions = self.actions[block.id] = []
-                for instr, handler in _handlers(block, state):
-                    actions.append(_Action(instr, handler, instr.id in schedule.outliving))
+                for instr in block.instrs:
+                    if instr.kind not in ("phi", "jump"):
+                        handler = None if instr.kind == "call" else handler_for(instr, state)
+                        actions.append(_Action(instr, handler, instr.id in schedule.outliving))
             for instr, handler, outlives in actions:
                 mask = frame.mask
                 if handler is None:
@@ -172,25 +173,6 @@ class _Machine:
                 frame.enter(lanes)
                 _copy_together(frame, edge.copies)
         return taken
-
-
-def _handlers(block: Block, state: State) -> Iterator[tuple[Instr, Handler | None]]:
-    for kind, run in groupby(block.instrs, lambda instr: instr.kind):
-        instrs = list(run)
-        if kind == "parallel_copy":
-            copies = [(instr.id, instr.srcs[0].value.id) for instr in instrs]
-            yield instrs[0], _copier(copies)
-            yield from ((instr, _copier(())) for instr in instrs[1:])
-        elif kind not in ("phi", "jump"):
-            yield from ((i, None if kind == "call" else handler_for(i, state)) for i in instrs)
-
-
-def _copier(copies: Sequence[tuple[int, int]]) -> Handler:
-    def copy(frame: Frame, instr: Instr) -> Any:
-        _copy_together(frame, copies)
-        return frame.values[instr.id]
-
-    return copy
 
 
 def _copy_together(frame: Frame, copies: Sequence[tuple[int, int]]) -> None:

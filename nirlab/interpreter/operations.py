@@ -24,6 +24,8 @@ def handler_for(instr: Instr, state: State) -> Handler:
     if instr.kind == "undef":
         anything = undefined(instr.bit_size, instr.num_components, state.rules.fill)
         return lambda *_: anything
+    if instr.kind == "parallel_copy":  # No SSA value is overwritten, so their order is free.
+        return lambda frame, copy: frame.operand(copy, 0)
     if handler := modelled(instr):
         return handler
     if instr.kind == "alu":

@@ -54,6 +54,9 @@ class Run:
         self._collect_outputs()
         assumptions = [given.assumption for given in state.storage.given.values()]
         self.notices = [*filter(None, assumptions), *state.notices]
+        used = {given.name for given, _ in state.storage.views.values()}
+        unused = [given.name for given in state.storage.given.values() if given.name not in used]
+        self.notices += [f"{name} was given, but the run did not use it" for name in unused]
         if astray := np.count_nonzero(state.lane_doubt & UNDEFINED):
             self.notices.append(
                 f"{astray} of {self.invocations} invocations branched on an undefined value or "

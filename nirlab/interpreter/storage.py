@@ -137,11 +137,11 @@ class Storage:
             self._made_up(label, self.lanes.dispatch, size, how)
         self.results[label.name] = self.memories[label.name]
 
-    def buffer(self, name: str, bit_size: int) -> Memory:
+    def buffer(self, name: str, dtype: np.dtype[Any]) -> Memory:
         """A buffer that is addressed in bytes."""
         if name not in self.memories:
             given = self.given.get(name)
-            self.open_buffer(Label(name), name, given, given.raw(bit_size) if given else None, None)
+            self.open_buffer(Label(name), name, given, given.raw(dtype) if given else None, None)
         return self.memories[name]
 
     def buffer_behind(self, handle: tuple[int, ...], mode: str) -> str:

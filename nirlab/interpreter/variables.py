@@ -30,6 +30,9 @@ from nirlab.ir.types import array_type, vector_type
 from nirlab.ir.values import IDENTITY
 from nirlab.ir.variables import Constant
 
+# In these, a member that the text never names cannot matter.
+_UNDEFINED_AT_FIRST = (*PRIVATE_MODES, "shared", "shader_out")
+
 
 def declare(frame: Frame, var: Variable) -> Root:
     is_constant = var.initializer is not None and var.mode in ("constant", "uniform")
@@ -187,7 +190,7 @@ def _copy_deref(frame: Frame, instr: Intrinsic) -> None:
             loaded.append((target, _load(frame, None, source)))
         elif type.kind != "named":
             pending += zip(parts(target, {}), parts(source, {}), strict=True)
-        elif type.name in state.shader.structs or target.root.mode in (*PRIVATE_MODES, "shared"):
+        elif type.name in state.shader.structs or target.root.mode in _UNDEFINED_AT_FIRST:
             # Either side may have members that the text names only on the other.
             mine, theirs = (
                 state.storage.structs.setdefault(p.type.name, {}) for p in (target, source)

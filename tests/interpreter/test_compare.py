@@ -122,3 +122,9 @@ def test_what_is_not_modelled_is_not_checked(after, reason):
     comparison = compare(function("32 %9 = iadd %1, %2"), function(after))
     assert comparison.difference is None
     assert reason in comparison.reason
+
+
+def test_inputs_hit_the_constants_that_are_compared_with():
+    body = "32 %3 = load_const (0x12345)\n1 %4 = ieq %1, %3\n32 %9 = bcsel %4, {}, %2"
+    difference = compare(function(body.format("%1")), function(body.format("%2"))).difference
+    assert difference.inputs["a[0]"] == 0x12345

@@ -36,3 +36,8 @@ def test_old_registers(path):
 @over_corpus("dumps/goto_form.nir")
 def test_gotos(path):
     assert_gives_recorded_result(nirlab.load(path), path.parents[1] / "shaders/collatz/run.json")
+
+
+@over_corpus("dumps/continue_construct.nir")
+def test_continue_lists(path):
+    assert_gives_recorded_result(nirlab.load(path), path.parents[1] / "shaders/invariant/run.json")

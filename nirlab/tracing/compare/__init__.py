@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from nirlab.errors import LimitError
 from nirlab.interpreter import Inputs, RunError, as_shader
+from nirlab.interpreter.generated import Taste
 from nirlab.interpreter.lanes import Dispatch, Lanes, has_workgroups, workgroup_size
 from nirlab.interpreter.machine import execute
 from nirlab.interpreter.state import Rules, State
@@ -26,6 +28,7 @@ __all__ = ["Comparer", "Comparison", "Difference", "compare"]
 BUDGET = 100_000
 _QUICK_STEPS = 2_500
 _ROUNDS, _FEW_ROUNDS = 12, 2  # of disturbed runs: before an accusation, and before giving up
+_THRESHOLD_OPS = re.compile(r"[iuf](eq|neu?|lt|ge|min|max)\d*")
 _NEVER = 1 << 62
 _FILLS = (0xFF, 0x3D)  # after 0: what else to try for a value that has become undefined
 
@@ -67,7 +70,7 @@ class Comparer:
         self, *, strict: bool = False, budget: int = BUDGET, seed: int = 0, **given: Any
     ) -> None:
         given = {name: data for name, data in given.items() if data is not None}
-        self.inputs = Inputs(**given, seed=seed, special_floats=strict)
+        self.inputs = Inputs(**given, seed=seed, taste=Taste(strict))
         self.rules = Rules(budget, leeway="strict" if strict else "relaxed")
         self._last: State | None = None
         self._last_change = 0
@@ -76,6 +79,8 @@ class Comparer:
         before, after = as_shader(before), as_shader(after)
         if _geometry(before) != _geometry(after):
             return Comparison(reason="the stage or the workgroup size changes")
+        if not self.inputs.sources:
+            self.inputs.taste = self.inputs.taste._replace(constants=_thresholds(before))
         try:
             old, self._last = self._last, None
             if not (
@@ -110,7 +115,11 @@ class Comparer:
         if size > 64:
             shapes = [(1, 1, 1)] * 8 + [(2, 1, 1)]
         else:
-            shapes = [(max(2, 16 // size), 1, 1)] * 16 + [(1, 1, 1)] * 7 + [(2, 2, 2)]
+            shapes = (
+                [(max(2, 16 // size), 1, 1)] * (32 if size <= 16 else 16)
+                + [(1, 1, 1)] * 7
+                + [(2, 2, 2)]
+            )
         whole = [Dispatch(shape, math.prod(shape) * size) for shape in shapes]
         return whole + [Dispatch((1, 1, 1), 1)] * 8
 
@@ -148,6 +157,12 @@ def _not_worth_the_wait(state: State) -> Array:
         if not (visitors & is_kept).any():
             is_kept[np.where(visitors, steps, _NEVER + 1).argmin()] = True
     return np.asarray(~is_kept | (steps == _NEVER))
+
+
+def _thresholds(shader: Shader) -> tuple[int, ...]:
+    """The constants that the shader compares with or clamps to."""
+    tests = (i for impl in shader.impls for i in impl.instrs if _THRESHOLD_OPS.fullmatch(i.op))
+    return tuple({bits: None for i in tests for src in i.srcs for bits in src.constant or ()})
 
 
 def _geometry(shader: Shader) -> object:

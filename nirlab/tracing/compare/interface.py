@@ -16,6 +16,7 @@ from nirlab.interpreter.state import State
 from nirlab.interpreter.storage import PRIVATE_MODES
 from nirlab.interpreter.system import opaque_name
 from nirlab.ir import Deref, Instr, Intrinsic, Shader
+from nirlab.tracing.compare.cells import DISCARDED, FINISHED
 
 _INTERNAL_MODES = (*PRIVATE_MODES, "shared", "scratch")
 _PLAIN = re.compile(
@@ -31,7 +32,8 @@ def changed_interface(before: State, after: State) -> str:
     old, new = _ways(before.shader), _ways(after.shader)
     if added := [way for way in new if way not in old]:
         return f"it starts to use {added[0]}"
-    if lost := [way for way, is_opaque in old.items() if is_opaque and way not in new]:
+    lost = [way for way, is_replaceable in old.items() if is_replaceable and way not in new]
+    if lost and _stores_results(after):
         return f"it stops using {lost[0]}"
     if before.lanes.subgroup_size != after.lanes.subgroup_size and any(
         re.search("subgroup|ballot|vote|shuffle|reduce|scan|invocation|elect", way) for way in new
@@ -43,6 +45,11 @@ def changed_interface(before: State, after: State) -> str:
     if gone and come and _NUMBERED_BUFFER.fullmatch(come[0]):
         return f"it addresses {come[0]} in place of {gone[0]}"
     return ""
+
+
+def _stores_results(state: State) -> bool:
+    results = state.storage.results
+    return any(results[name].stored.any() for name in results if name not in (DISCARDED, FINISHED))
 
 
 def _ways(shader: Shader) -> dict[str, bool]:
