@@ -33,20 +33,20 @@ def _alu(instr: Alu) -> tuple[str, ...]:
 def _alu_complaints(
     op: str, bit_size: int, width: int, *srcs: tuple[int, int, Tag]
 ) -> tuple[str, ...]:
+    complaints = [
+        f"source {position} reads a channel that its value does not have"
+        for position, (_, available, tag) in enumerate(srcs)
+        if isinstance(tag, tuple) and max(tag, default=0) >= available
+    ]
     signature = opcode(op)
     if signature is None:
-        return ()
+        return tuple(complaints)
     if len(srcs) != len(signature.inputs):
         return (f"{op} takes {len(signature.inputs)} sources, not {len(srcs)}",)
-    complaints = []
     operands = [("the result", signature.output, bit_size, width)]
-    for position, (type, (size, available, tag)) in enumerate(
-        zip(signature.inputs, srcs, strict=True)
-    ):
-        if isinstance(tag, tuple) and max(tag, default=0) >= available:
-            complaints.append(f"source {position} reads a channel that its value does not have")
+    for position, (size, available, tag) in enumerate(srcs):
         read = len(tag) if isinstance(tag, tuple) else available
-        operands.append((f"source {position}", type, size, read))
+        operands.append((f"source {position}", signature.inputs[position], size, read))
     shared = next((size for _, type, size, _ in operands if not type.bit_size), 0)
     for name, type, size, count in operands:
         if size != (type.bit_size or shared):

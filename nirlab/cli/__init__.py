@@ -37,10 +37,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         if argv and argv[0] == name:  # Importing every command would slow each one down.
             command = import_module(f"nirlab.cli.{name}")
             command.configure(subparser)
-            subparser.set_defaults(main=command.main)
-    args = parser.parse_args(argv)
+            subparser.set_defaults(command=command)
+    args, passed_on = parser.parse_known_args(argv)
+    if passed_on and not getattr(args.command, "PASSES_ON_OPTIONS", False):
+        parser.error(f"unrecognized arguments: {' '.join(passed_on)}")
+    args.passed_on = passed_on
     try:
-        status: int = args.main(args)
+        status: int = args.command.main(args)
         sys.stdout.flush()
     except NirlabError as error:
         print(f"nirlab: {error}", file=sys.stderr)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from nirlab.cli.streams import load_shader, write_text
+from nirlab.cli.streams import add_shader_arguments, load_shader, write_text
 from nirlab.ir import Shader
 from nirlab.passes import PASS_NAMES, PIPELINES
 from nirlab.tracing.runner import trace
@@ -12,7 +12,7 @@ from nirlab.tracing.runner import trace
 
 def configure(parser: ArgumentParser) -> None:
     parser.epilog = f"Pipelines: {', '.join(PIPELINES)}. Passes: {', '.join(PASS_NAMES)}."
-    parser.add_argument("file", help="a shader, or - for standard input")
+    add_shader_arguments(parser)
     parser.add_argument(
         "-p", "--passes", default="optimize", help="names, separated by commas (default: optimize)"
     )
@@ -24,7 +24,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    steps = trace(load_shader(args.file), args.passes, skip=args.skip)
+    steps = trace(load_shader(args.file, args.entry, args.stage), args.passes, skip=args.skip)
     if args.log:
         text = "".join(
             f"{step.name}\n{Shader(step.snapshot) if step.progress or step is steps[0] else ''}"

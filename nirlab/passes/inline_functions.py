@@ -12,7 +12,7 @@ is removed. Shaders cannot recurse, so this ends.
 import graphlib
 
 from nirlab.errors import LimitError, PassError
-from nirlab.ir import Call, Cursor, Function, Intrinsic, Metadata, Shader
+from nirlab.ir import Call, Cursor, Function, Intrinsic, Metadata, Shader, Value
 from nirlab.ir.cloning import clone
 from nirlab.ir.control_flow import reinsert
 from nirlab.limits import MAX_INSTRUCTIONS
@@ -78,10 +78,10 @@ def _can_inline(callee: Function) -> bool:
 def _inline(call: Call) -> None:
     impl, callee = call.impl, call.callee
     impl.explain("a copy of {} replaces the call", callee.name)
-    arguments = {}
+    arguments: dict[Value, Value] = {}
     for instr in callee.instrs:
         if isinstance(instr, Intrinsic) and instr.op == "load_param":
             arguments[instr] = call.srcs[int(instr.get("param_idx") or 0)].value
     variables = {var: impl.shader.clone_variable(var, impl) for var in callee.locals}
-    reinsert(clone(callee.body, {**arguments}, impl, variables), Cursor.before(call))
+    reinsert(clone(callee.body, arguments, impl, variables), Cursor.before(call))
     call.remove()

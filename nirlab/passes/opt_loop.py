@@ -21,11 +21,13 @@ def opt_loop(impl: Function) -> bool:
     """Move code out of the ifs that break, merge breaks, and remove continues."""
     scaffolding = Scaffolding(impl)
     progress = False
-    for node in impl.inside_out:
-        if isinstance(node, If):
-            progress |= _merge_breaks(node, scaffolding) or _hoist_other_branch(node)
-        elif node.continue_body is None:
-            progress |= _remove_continues(node)
+    for node in reversed(impl.ifs):
+        progress |= _merge_breaks(node, scaffolding)
+    for construct in impl.inside_out:
+        if isinstance(construct, If):
+            progress |= _hoist_other_branch(construct)
+        elif construct.continue_body is None:
+            progress |= _remove_continues(construct)
     if progress:
         scaffolding.repair_dominance()
         scaffolding.take_down()
@@ -41,6 +43,9 @@ def _is_last(node: If) -> bool:
 
 
 def _merge_breaks(node: If, scaffolding: Scaffolding) -> bool:
+    """If every way through an if and the rest of its list ends in a break, one break will do."""
+    if _ends_in(node.parent) == "break" and not node.before.jump:
+        _sink_rest(node, "break")
     loop = node.loop
     if loop is None or any(_ends_in(body) != "break" for body in node.bodies) or not _is_last(node):
         return False
@@ -78,7 +83,7 @@ def _remove_continues(loop: Loop) -> bool:
     tails = [loop.body]
     for body in tails:
         for node in reversed([node for node in body if isinstance(node, If)]):
-            _sink_rest(node)
+            _sink_rest(node, "continue")
         if _ends_in(body) == "continue":
             loop.impl.explain("the continue in {} leads where control goes anyway", body.last)
             _fall_through(body.last, loop)
@@ -89,11 +94,11 @@ def _remove_continues(loop: Loop) -> bool:
     return progress
 
 
-def _sink_rest(node: If) -> None:
-    """What follows an if with a branch that continues runs only after the other branch."""
+def _sink_rest(node: If, jump: str) -> None:
+    """What follows an if with a branch that jumps runs only after the other branch."""
     for leaving, staying in (node.bodies, node.bodies[::-1]):
-        if _ends_in(leaving) == "continue" and not _ends_in(staying) and not _is_last(node):
-            node.impl.explain("one branch of {} continues, so what follows joins the other", node)
+        if _ends_in(leaving) == jump and not _ends_in(staying) and not _is_last(node):
+            node.impl.explain("one branch of {} jumps, so what follows joins the other", node)
             for phi in node.after.phis:
                 phi.replace_with(phi.value_from(staying.last))
             rest = extract(Cursor.after(node), Cursor.after(node.parent))

@@ -73,6 +73,8 @@ def _can_unroll(loop: Loop, max_iterations: int) -> bool:
 def _is_worthwhile(loop: Loop, instrs: list[Instr], max_iterations: int) -> bool:
     if loop.info.force_unroll or loop.notes.comment == "unroll":
         return True
+    if _trips(loop, loop.info) > 1 and any(isinstance(block.next, Loop) for block in loop.blocks):
+        return False  # It would only multiply the loops inside.
     cost = sum(instr.kind in ("alu", "intrinsic", "tex") for instr in instrs)
     return cost * _trips(loop, loop.info) <= max_iterations * _BUDGET_PER_ITERATION
 

@@ -1,0 +1,118 @@
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import nirlab
+from nirlab import NirlabError
+from nirlab.tracing.diff import diff
+from tests.core.shaders import loop_shader
+
+STORED = Path(__file__).with_name("stored")
+
+
+@pytest.fixture
+def gcd():
+    return nirlab.load(nirlab.example("gcd.nir"))
+
+
+def test_trace_leaves_the_shader_as_it_was(gcd):
+    text = str(gcd)
+    trace = nirlab.trace(gcd, ["nir_lower_vars_to_ssa", "opt_dce", "opt_dce"])
+    assert [(step.name, step.progress) for step in trace] == [
+        ("input", False), ("lower_vars_to_ssa", True), ("opt_dce", True), ("opt_dce", False),
+    ]  # fmt: skip
+    assert str(gcd) == str(trace[0].shader) == text != str(trace.result)
+
+
+def test_editing_a_steps_shader_does_not_rewrite_history(gcd):
+    trace = nirlab.trace(gcd, "lower_vars_to_ssa")
+    text = str(trace.result)
+    assert trace.result is trace[1].shader
+    assert nirlab.get_pass("opt_dce")(trace.result)
+    assert str(trace.result) == text
+
+
+def test_composing_repeating_and_skipping(gcd):
+    trace = nirlab.trace(
+        gcd, ["lower_vars_to_ssa", nirlab.Repeat("opt_cse, opt_dce")], skip="opt_cse"
+    )
+    assert [step.name for step in trace[2:]] == ["opt_dce", "opt_dce"]
+    with pytest.raises(NirlabError, match="Did you mean opt_dce"):
+        nirlab.trace(gcd, "opt_dec")
+
+
+def test_a_pipeline_that_never_settles_is_stopped():
+    flip = nirlab.rules_pass("iadd(a, b) -> isub(a, ineg(b))\nisub(a, ineg(b)) -> iadd(a, b)")
+    with pytest.raises(nirlab.PassError, match="no fixed point"):
+        nirlab.trace(loop_shader()[0], nirlab.Repeat(flip, "opt_dce"))
+
+
+def test_edits_are_told_in_words(gcd):
+    step = nirlab.trace(gcd, "opt_cse")[1]
+    told = [str(edit) for edit in step.edits]
+    assert any("%20 replaced by %6: same value, earlier in b0" in line for line in told)
+    assert any("%36 replaced by %6: same value, and b0 dominates b1" in line for line in told)
+
+
+def test_renumbering_is_not_a_change(gcd):
+    trace = nirlab.trace(gcd, "opt_cse,index_ssa_defs")
+    change = diff(trace[1].snapshot, trace[2].snapshot)
+    assert change.is_empty
+    assert change.renumbered
+    assert diff(trace[0].snapshot, trace[1].snapshot).removed
+
+
+@pytest.mark.parametrize("error", [ZeroDivisionError, KeyboardInterrupt])
+def test_a_pass_that_stops_leaves_its_edits_in_the_trace(error):
+    shader = loop_shader()[0]
+
+    @nirlab.instr_pass
+    def stops(instr):
+        if instr.op == "ieq":
+            instr.remove()
+            raise error
+
+    with pytest.raises(error) as caught:
+        nirlab.trace(shader, stops)
+    last = caught.value.trace[-1]
+    assert [edit.text for edit in last.edits] == ["removed `%5 = ieq %3, %1 (0x1)`"]
+    assert "if %5 {" in str(last.shader)
+    assert last.error
+    nirlab.validate(shader)
+
+
+def test_a_saved_trace_opens_whole(gcd, tmp_path):
+    trace = nirlab.trace(gcd, "optimize,out_of_ssa")
+    trace.save(tmp_path / "gcd.nirtrace")
+    for ours, theirs in zip(trace, nirlab.load_trace(tmp_path / "gcd.nirtrace"), strict=True):
+        for name in ("name", "progress", "snapshot", "events", "edits", "metadata"):
+            assert getattr(ours, name) == getattr(theirs, name)
+
+
+def test_files_of_format_version_1_open():
+    text = (STORED / "version-1.nir").read_text()
+    assert str(nirlab.load(STORED / "version-1.nirshader")).split() == text.split()
+    trace = nirlab.load_trace(STORED / "version-1.nirtrace")
+    assert str(trace.result).split() == text.split()
+    assert all(len(step.edits) == len(step.events) for step in trace)
+
+
+def test_damaged_bytes_give_a_clear_error(gcd):
+    data, rng = nirlab.serialize(gcd), random.Random(0)
+    damaged = [b"", data + b"x", *[data[:length] for length in range(0, len(data), 37)]]
+    for position in rng.sample(range(len(data)), 100):
+        damaged.append(data[:position] + bytes([data[position] ^ 0xFF]) + data[position + 1 :])
+    for variant in damaged:
+        with pytest.raises(NirlabError, match="damaged|not a shader"):
+            nirlab.deserialize(variant)
+
+
+def test_the_core_loads_no_drawing_code():
+    script = (
+        "import sys, nirlab; nirlab.trace(nirlab.load(nirlab.example('gcd.nir')));"
+        "print(*{'networkx', 'graphviz', 'pygraphviz', 'ipywidgets', 'anywidget'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
