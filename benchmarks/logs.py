@@ -8,15 +8,15 @@ from __future__ import annotations
 import gzip
 import os
 import random
+import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from time import process_time
 
 import nirlab
+from benchmarks.timing import seconds
 from nirlab.files import read_bytes
 from nirlab.tracing.logs import open_log
 from nirlab.tracing.matching import match
@@ -27,16 +27,6 @@ import sys, nirlab
 nirlab.open_log(sys.argv[1])[0].result
 print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
 """
-
-
-def seconds(work: Callable[[], object], repeats: int = 3) -> float:
-    times = []
-    for _ in range(repeats):
-        start = process_time()
-        result = work()
-        times.append(process_time() - start)
-        del result
-    return min(times)
 
 
 def write_log(path: Path, sample: bytes) -> None:
@@ -52,15 +42,17 @@ def loop_over_lines(path: Path) -> None:
             pass
 
 
-def measure_log(sample: Path, suffix: str) -> None:
+def measure_log(sample: Path, suffix: str, hashes: bool = True) -> None:
+    text = read_bytes(sample)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"large{suffix}")
-        write_log(path, read_bytes(sample))
+        write_log(path, text if hashes else re.sub(rb"source_blake3: .*\n", b"", text))
         plain, ours = seconds(partial(loop_over_lines, path)), seconds(partial(open_log, path))
         listed = seconds(lambda: open_log(path)[0])
         peak = int(subprocess.check_output([sys.executable, "-c", _PEAK_MEMORY, path])) >> 10
         print(
-            f"200 MB of {sample.name} as {suffix}, {len(open_log(path)):,} shaders: opens in "
+            f"200 MB of {sample.name} as {suffix}{'' if hashes else ', without hashes'}, "
+            f"{len(open_log(path)):,} shaders: opens in "
             f"{ours:.2f} s, {ours / plain:.2f} times a line loop ({plain:.2f} s); sorted for the "
             f"picker in {listed:.2f} s, {listed / plain:.2f} times; peak memory {peak} MB"
         )
@@ -109,6 +101,7 @@ def main() -> None:
         samples += [Path(corpus, "logs", f"gl_{name}.log.gz") for name in ("raymarch", "textured")]
     for sample in samples:
         measure_log(sample, ".log")
+    measure_log(samples[0], ".log", hashes=False)
     measure_log(samples[-1], ".log.gz")
     for shape in ("one block", "many blocks", "deep nesting", "one much-used value"):
         measure_growth(shape)

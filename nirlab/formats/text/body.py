@@ -33,7 +33,7 @@ _OLD_MARKS = re.compile(
 )
 _STRUCTURE = re.compile(
     r"(?:(?P<divergence>con|div) +)?(?:block +(?P<label>\w+) *:"
-    r"|(?:if +(?P<condition>[^{/]++)|(?P<loop>loop) *+)(?://(?P<hint>[^{]*+))?\{"
+    r"|(?:if ++(?P<condition>[^{/]++)|(?P<loop>loop) *+)(?://(?P<hint>[^{]*+))?\{"
     r"|\} *+(?:(?P<mark>else|continue) *\{)?) *+(?://(?P<comment>.*))?"
 )
 

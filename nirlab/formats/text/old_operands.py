@@ -9,7 +9,7 @@ import re
 from itertools import count
 from typing import NamedTuple
 
-from nirlab.formats.text.instructions import read_instr
+from nirlab.formats.text.instructions import check_length, read_instr
 from nirlab.formats.text.scope import TEMPORARY, Scope, UnreadableError
 from nirlab.ir.records import InstrRecord
 from nirlab.ir.types import glsl_type
@@ -133,6 +133,7 @@ class Operands:
 
     def pointer(self, path: str) -> str:
         """Until 2018 an instruction held a whole path, such as `lights[1 + ssa_4].color`."""
+        check_length(path)
         scope = self.scope
         cuts = [len(path), *[step.start() for step in re.finditer(r"[.\[]", path)][::-1]]
         found = (

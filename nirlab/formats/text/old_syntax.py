@@ -18,7 +18,7 @@ from nirlab.ir.opcodes import opcode
 from nirlab.ir.records import InstrRecord
 from nirlab.ir.values import format_channels
 
-_COMMENT = re.compile(r"/\*(.*?)\*/")
+_COMMENT = re.compile(r"/\*((?:(?!/\*).)*?)\*/")
 _SSA = re.compile(r"(?<![\w&>.@#])ssa_(?=\d+\b)|(?<=&)ssa_(?=\d+(?:->|\[))")
 _ALU_SOURCE = re.compile(
     r"(?P<negate>-)?(?P<abs>abs\()?(?P<value>%\w+|g?r\d+(?:\[.*\])?)(?: \([^()]*\))?"
