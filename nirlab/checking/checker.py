@@ -211,6 +211,8 @@ def _symptom(trial: Trial) -> tuple[object, ...]:
     """What has to stay the same while shrinking, so that one bug does not turn into another."""
     if trial.kind is Kind.CRASH and trial.error:
         return type(trial.error), [frame.lineno for frame in own_frames(trial.error)[-1:]]
+    if trial.difference:
+        return trial.kind, trial.difference.kind, trial.difference.after is None
     return (trial.kind,)
 
 

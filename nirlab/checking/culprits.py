@@ -49,8 +49,11 @@ def edits_behind_result(trial: Trial, before: Snapshot) -> range:
     def differs(shader: Shader) -> bool | None:
         if find_faults(shader):
             return None
-        return bool(trial.compare(before, shader.snapshot()).difference)
+        found = trial.compare(before, shader.snapshot()).difference
+        # Half way through a rewrite, a shader is often wrong in some other way than at the end.
+        return found is not None and (found.kind == final_kind or None)
 
+    final_kind = trial.difference and trial.difference.kind
     return _guilty_span(trial.step, before, differs)
 
 

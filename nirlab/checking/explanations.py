@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import re
-from pathlib import Path
-from traceback import FrameSummary, format_exception_only
+from traceback import format_exception_only
 
 from nirlab.checking import culprits
-from nirlab.checking.listing import Line, listing
+from nirlab.checking.edit_list import show_edits, source_line
+from nirlab.checking.listing import Line, listing, without_clutter
 from nirlab.checking.report import Report, Section
 from nirlab.checking.trial import Kind, Trial
 from nirlab.checking.watching import own_frames
 from nirlab.ir import Metadata, Shader, Snapshot
 from nirlab.tracing.diff import diff
 
-_SHOWN = 6  # of a list of edits, faults, frames or printed lines
+_SHOWN = 6  # frames, or printed lines
 
 # What happened, and what to do about it.
 WORDING = {
@@ -114,7 +114,7 @@ def explain(trial: Trial, report: Report) -> None:
         guilty = _EXPLAINERS[kind](trial, report, before)
     else:
         report.explanation = _broken_promise(trial)
-    _show_edits(trial, report, guilty)
+    show_edits(trial, report, guilty)
     if printed := trial.observed.printed.getvalue().splitlines():
         report.evidence.append(_section("The pass printed", printed))
     _show_shaders(trial, report, before)
@@ -128,7 +128,7 @@ def _explain_exception(trial: Trial, report: Report) -> range:
     else:
         report.explanation = format_exception_only(trial.error)[-1].removeprefix("nirlab.errors.")
     if frames := own_frames(trial.error)[-_SHOWN:]:
-        report.evidence.append(Section("Where", [Line(_source_line(frame)) for frame in frames]))
+        report.evidence.append(Section("Where", [Line(source_line(frame)) for frame in frames]))
     if trial.kind is Kind.INVALID_METADATA:
         for position, event in reversed(list(enumerate(trial.step.events))):
             if event.kind == "invalidate" and event.args[1] in str(trial.error):
@@ -140,7 +140,7 @@ def _explain_fault(trial: Trial, report: Report, before: Snapshot) -> range:
     fault = trial.step.faults[0]
     code = fault.place.partition(", ")[2]
     block, _, instr = code.partition(": ")
-    place = f"`{instr}` in {block}" if instr else f"`{code}`"
+    place = f"`{without_clutter(instr)}` in {block}" if instr else f"`{code}`"
     report.explanation = f"The validator rejects {place}: {fault.message}."
     fitting = [advice for words, advice in _FAULT_ADVICE.items() if words in fault.message]
     report.advice = "".join(fitting[:1])
@@ -149,7 +149,9 @@ def _explain_fault(trial: Trial, report: Report, before: Snapshot) -> range:
 
 def _explain_result(trial: Trial, report: Report, before: Snapshot) -> range:
     report.counterexample = difference = trial.difference
-    report.evidence.append(Section("Counterexample", list(map(Line, str(difference).splitlines()))))
+    report.evidence.append(
+        Section("Counterexample", list(map(Line, without_clutter(str(difference)).splitlines())))
+    )
     return culprits.edits_behind_result(trial, before)
 
 
@@ -189,32 +191,6 @@ def _broken_promise(trial: Trial) -> str:
     return f"It still made progress after {trial.runs} runs. {consequence}"
 
 
-def _show_edits(trial: Trial, report: Report, guilty: range | None) -> None:
-    """The guilty edits and their neighbours, each under the line of the pass that made it."""
-    events = trial.step.events
-    visible = [i for i, event in enumerate(events) if event.kind not in culprits.BOOKKEEPING]
-    blamed = [place for place, i in enumerate(visible) if guilty is None or i in guilty]
-    if not blamed:
-        return
-    edits = trial.step.edits
-    report.edits = [edits[visible[place]] for place in blamed]
-    # A long run of guilty edits usually goes wrong at its end, where the uses are rewritten.
-    end = min(blamed[-1] + 2, len(visible))
-    start = max(0, blamed[0] - 3, end - _SHOWN - 2)
-    lines = [Line(f"... {start} earlier edits")] if start else []
-    latest = None
-    for position in visible[start:end]:
-        frame, edit = trial.observed.lines.get(position), edits[position]
-        cause = [_source_line(frame)] if frame else []
-        cause += [f"({edit.reason})"] if edit.reason else []
-        lines += map(Line, cause if cause != latest else ())
-        mark = "faulty" if guilty and position in guilty else ""
-        lines.append(Line(f"    {edit.text}" if cause else edit.text, mark))
-        latest = cause
-    lines += [Line(f"... {len(visible) - end} later edits")] if end < len(visible) else []
-    report.evidence.append(Section("Its edits (! is to blame)" if guilty else "Its edits", lines))
-
-
 def _show_shaders(trial: Trial, report: Report, before: Snapshot) -> None:
     after = trial.step.snapshot
     change = diff(before, after)
@@ -237,10 +213,3 @@ def _section(title: str, rows: list[str]) -> Section:
         half = _SHOWN // 2
         rows = [*rows[:half], f"... {len(rows) - _SHOWN} more lines", *rows[-half:]]
     return Section(title, [Line(row) for row in rows])
-
-
-def _source_line(frame: FrameSummary) -> str:
-    # A notebook's cells have file names that mean nothing to anyone.
-    name = Path(frame.filename).name
-    is_cell = name.startswith("<") or Path(name).stem.isdecimal()
-    return f"{frame.name if is_cell else name}, line {frame.lineno}:  {frame.line}".rstrip()

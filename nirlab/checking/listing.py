@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Set
 from typing import NamedTuple
 
@@ -11,6 +12,13 @@ from nirlab.ir.printer import format_instr
 MAX_LINES = 60
 _INDENT = "    "
 _CLOSINGS = {"else": "} else {", "continue": "} continue {", "end": "}"}
+_USUAL_INDEX = r"(?:legacy_\w+=0|num_array_elems=0|divergent=1|\w*access=none|align_\w+=\d+)"
+_CLUTTER = re.compile(rf", {_USUAL_INDEX}|(?<=\(){_USUAL_INDEX}(?:, {_USUAL_INDEX})*(?:, )?")
+
+
+def without_clutter(text: str) -> str:
+    """Drop the indices of intrinsics that have their usual values."""
+    return _CLUTTER.sub("", text).replace(" ()", "")
 
 
 class Line(NamedTuple):
@@ -27,7 +35,7 @@ def listing(snapshot: Snapshot, marks: Mapping[int, str], named: Set[str]) -> li
     lines = []
     for impl in impls:
         lines += [Line(f"impl {impl.name}:")] if len(impls) > 1 else []
-        lines += [Line(text, marks.get(id, "")) for id, text in _rows(impl, named)]
+        lines += [Line(without_clutter(text), marks.get(id, "")) for id, text in _rows(impl, named)]
     if len(lines) <= MAX_LINES:
         return lines or [Line("(no instructions)")]
     marked = [position for position, line in enumerate(lines) if line.mark == "faulty"]

@@ -83,7 +83,8 @@ class _LocatedEvents(list[Event]):
 def own_frames(error: BaseException) -> list[FrameSummary]:
     """The part of the traceback that is in the pass, and not in nirlab's machinery."""
     frames = extract_tb(error.__traceback__)
-    return [frame for frame in frames if not frame.filename.startswith(_MACHINERY)]
+    own = [frame for frame in frames if not frame.filename.startswith(_MACHINERY)]
+    return [frame for frame in own if not frame.name.endswith(("comp>", "genexpr>"))]
 
 
 @contextlib.contextmanager
