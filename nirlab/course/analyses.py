@@ -142,7 +142,8 @@ def liveness(graph: Graph) -> Film:
     check_size(graph, graph.lines)
     rule = "out = the union of the successors' in.   in = use ∪ (out − def)."  # noqa: RUF001
     if any(summary.phis for summary in graph.summaries):
-        rule += "   A phi's source is live only out of the block that it comes from."
+        rule += "\nA phi's result is live into its block, but not out of the predecessors. Each of "
+        rule += "its sources is live out of the predecessor that it comes from."
     legend: dict[Role, str] = {"current": "visiting", "input": "successor", "result": "to revisit"}
     film = Film.about(graph, "Liveness", rule, legend, "use", "def", "live in", "live out")
     cells: Cells = []

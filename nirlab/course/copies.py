@@ -33,7 +33,7 @@ def sequencing(given: Any, title: str = "Parallel copy") -> Film:
     readers = [[node[t] for t, source in copies.items() if source == name != t] for name in labels]
     legend: dict[Role, str] = {"current": "written", "input": "read"}
     rows = [str(number + 1) for number in range(len(moves))]
-    film = Film(title, _RULE, labels, readers, legend, ["", "move"], rows)
+    film = Film(title, _RULE, labels, readers, legend, ["", "move"], rows, is_flow=False)
 
     held = {name: f"old {name}" if name in places else "empty" for name in labels}
     say = f"All at once: {', '.join(copies)} = {', '.join(copies.values())}."

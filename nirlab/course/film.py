@@ -44,6 +44,7 @@ class Film:
     rows: Sequence[str]
     tree: Sequence[int | None] = ()  # each node's parent in the end, if a tree is drawn
     frames: list[Frame] = field(default_factory=list)
+    is_flow: bool = True  # whether the edges are those of control flow
     is_menu: bool = False  # Frame n + 1 is about node n, and the order means nothing.
 
     @classmethod

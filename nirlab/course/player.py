@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+import base64
+import hashlib
+import html
+import json
 from collections.abc import Sequence
 from pathlib import Path
+from string import Template
 from typing import Any
 
 import networkx as nx
@@ -12,11 +17,13 @@ import traitlets
 from nirlab.course.film import Film
 from nirlab.course.graphs import Graph
 from nirlab.errors import NirlabError
-from nirlab.ui.bundle import bundle, stylesheet
+from nirlab.files import PathLike, write_bytes
+from nirlab.ui.bundle import STATIC, bundle, stylesheet
 from nirlab.ui.layout import draw, layout
 from nirlab.ui.pictured import PicturedWidget
 
 _STATIC = Path(__file__).parent / "static"
+_STYLE = stylesheet() + (_STATIC / "player.css").read_text(encoding="utf-8")
 # The size of a node's box, as static/scene.js draws it.
 _CHAR_WIDTH, _ROW_HEIGHT, _TITLE_HEIGHT, _MARGIN, _MOST_CHARS = 8.5, 18, 30, 22, 46
 _TITLE_CHAR_WIDTH, _TITLE_MARGIN = 9.2, 38
@@ -25,8 +32,8 @@ _TITLE_CHAR_WIDTH, _TITLE_MARGIN = 9.2, 38
 class Player(PicturedWidget):
     """`tab` and `step` follow the browser, and can be set. `graph` has the answers."""
 
-    _esm = bundle(_STATIC / "player.js")
-    _css = stylesheet() + (_STATIC / "player.css").read_text(encoding="utf-8")
+    _esm = bundle(_STATIC / "widget.js")
+    _css = _STYLE
     _films: Any = traitlets.List().tag(sync=True)
     tab = traitlets.Int(0).tag(sync=True)
     step = traitlets.Int(0).tag(sync=True)
@@ -48,8 +55,14 @@ class Player(PicturedWidget):
         return value % count
 
     @traitlets.observe("tab")
-    def _rewind(self, _: Any) -> None:
-        self.step = 0
+    def _keep_step_in_film(self, _: Any) -> None:
+        self.step = min(self.step, len(self.films[self.tab].frames) - 1)
+
+    def export(self, path: PathLike) -> None:
+        """Write this widget as one offline HTML file, which opens at the same step."""
+        state = {"_films": self._films, "tab": self.tab, "step": self.step}
+        title, script = self.films[self.tab].title, bundle(_STATIC / "page.js")
+        write_html(path, title=title, style=_STYLE, data=state, script=script)
 
     def picture(self) -> bytes:
         film = self.films[self.tab]
@@ -71,7 +84,7 @@ def _film_data(film: Film) -> dict[str, Any]:
             box["height"] = max(
                 box["height"], _TITLE_HEIGHT + len(lines) * _ROW_HEIGHT + bool(lines) * 4
             )
-    fields = ("title", "rule", "labels", "legend", "columns", "rows", "is_menu")
+    fields = ("title", "rule", "labels", "legend", "columns", "rows", "is_flow", "is_menu")
     return {
         **{name: getattr(film, name) for name in fields},
         "graph": layout(digraph),
@@ -99,3 +112,14 @@ def _size_boxes(digraph: Any, labels: Sequence[str]) -> None:
     for node, box in digraph.nodes.items():
         width = min(len(labels[node]), _MOST_CHARS) * _TITLE_CHAR_WIDTH + _TITLE_MARGIN
         box.update(width=width, height=_TITLE_HEIGHT)
+
+
+def write_html(path: PathLike, *, title: str, style: str, data: Any, script: str) -> None:
+    page = Template((STATIC / "page.html").read_text(encoding="utf-8")).substitute(
+        title=html.escape(title),
+        style=style,
+        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+        script=script,
+        digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    write_bytes(path, page.encode(errors="replace"))

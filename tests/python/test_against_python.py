@@ -125,8 +125,19 @@ def test_program(name):
 def random_expression(rng, depth=2):
     if not depth:
         return rng.choice(["a", "b", "c", "xs[a % 3 - 1]", str(rng.randint(-5, 9))])
-    forms = ["{} + {}", "{} - {}", "{} * {}", "{} // ({} | 1)", "{} % ({} | 1)", "{} and {}",
-             "{} or {}", "+({} < {} <= {})", "{} if {} else {}", "+(not {})", "{} ^ {}"]  # fmt: skip
+    forms = [
+        "{} + {}",
+        "{} - {}",
+        "{} * {}",
+        "{} // ({} | 1)",
+        "{} % ({} | 1)",
+        "{} and {}",
+        "{} or {}",
+        "+({} < {} <= {})",
+        "{} if {} else {}",
+        "+(not {})",
+        "{} ^ {}",
+    ]
     operands = [random_expression(rng, rng.randrange(depth)) for _ in range(3)]
     return f"({rng.choice(forms).format(*operands)})"
 

@@ -1,6 +1,7 @@
 """What Python has no oracle for: sized types, vectors, source lines and refusals."""
 
 import math
+import runpy
 
 import numpy as np
 import pytest
@@ -123,6 +124,7 @@ REFUSED = {
     "if nirlab.vec2(a): pass": "any() or all()",
     "for i in range(0.5): pass": "range takes integers",
     "for i in range(0, 5, 0): pass": "not zero",
+    "for x in a: a = [x, x]": "assigns what it runs over",
     "assert a": "no exceptions",
     "global g": "no `global`",
     "b: str": "str is not a shader type",
@@ -175,3 +177,20 @@ def test_a_result_that_was_never_assigned_is_an_error():
     assert f(1) == 7
     with pytest.raises(nirlab.NirlabError, match="undefined"):
         f(0)
+
+
+@pytest.mark.parametrize(
+    ("start", "newline", "indent"), [("\ufeff", "\r\n", "\t"), ("", "\n", "  ")]
+)
+def test_a_file_as_any_editor_saves_it(tmp_path, start, newline, indent):
+    lines = ["import nirlab", "if True:", "\t@nirlab.shader", "\tdef f(é: int) -> int:", "# margin"]
+    path = tmp_path / "program.py"
+
+    def load(last):
+        path.write_bytes((start + newline.join([*lines, last]).replace("\t", indent)).encode())
+        return runpy.run_path(str(path))["f"]
+
+    assert load("\t\treturn é + 1")(2) == 3
+    with pytest.raises(nirlab.ParseError, match="program.py: line 6") as caught:
+        load("\t\treturn é + 'text'")
+    assert caught.value.text[caught.value.column - 1 :] == "'text'"

@@ -1,7 +1,6 @@
 // Plays the films of player.py: a graph, perhaps a tree, a table, and a sentence for each step.
 import { Canvas } from "../../ui/static/canvas.js";
 import { button, clamp, h, icon, put, scrollWithin, toggle } from "../../ui/static/dom.js";
-import { hideStill } from "../../ui/static/still.js";
 import { graphPicture, sceneAt, SIGNS, table, treePicture } from "./scene.js";
 
 const PACE = 1400;
@@ -36,12 +35,21 @@ class Player {
       this.count,
     );
     this.graphPane = h("div.nc-pane.nc-graph", {}, this.graph.el);
-    this.treePane = h("div.nc-pane.nc-tree", {}, h("span.nc-caption", {}, "Dominator tree"), this.tree.el);
+    this.treePane = h(
+      "div.nc-pane.nc-tree",
+      {},
+      h("span.nc-caption", {}, "Dominator tree"),
+      this.tree.el,
+    );
     this.stage = h("div.nc-stage", {}, this.graphPane, this.treePane, this.table);
     const screen = button(icon("screen"), "Full screen", () => this.fillScreen());
     this.el = h(
       "div.nl.nc",
-      { tabindex: 0, "data-lm-suppress-shortcuts": "true", onkeydown: (event) => this.press(event) },
+      {
+        tabindex: 0,
+        "data-lm-suppress-shortcuts": "true",
+        onkeydown: (event) => this.press(event),
+      },
       h("div.nc-bar", {}, this.tabs, this.controls, screen),
       this.say,
       this.stage,
@@ -112,7 +120,8 @@ class Player {
     const tab = (each, i) => toggle(each.title, each.rule, each === film, () => this.open(i));
     put(this.tabs, films.length > 1 ? films.map(tab) : h("strong", {}, film.title));
     put(this.rule, film.rule);
-    const key = ([role, meaning]) => h("span", { "data-role": role }, h("b", {}, SIGNS[role]), meaning);
+    const key = ([role, meaning]) =>
+      h("span", { "data-role": role }, h("b", {}, SIGNS[role]), meaning);
     put(this.legend, Object.entries(film.legend).map(key));
     this.slider.max = film.frames.length - 1;
     this.controls.hidden = film.is_menu || film.frames.length === 1;
@@ -120,7 +129,11 @@ class Player {
     this.table.hidden = !film.rows.length;
     this.el.classList.toggle("nc-menu", film.is_menu);
     this.el.classList.toggle("nc-plain", !film.rule);
-    const tallest = Math.max(film.graph.height * 1.1, film.tree?.height ?? 0, film.rows.length * 28);
+    const tallest = Math.max(
+      film.graph.height * 1.1,
+      film.tree?.height ?? 0,
+      film.rows.length * 28,
+    );
     this.stage.style.setProperty("--nc-height", `${clamp(tallest + 40, LOWEST, TALLEST)}px`);
     this.graphPane.style.flexGrow = film.graph.width + 60;
     this.treePane.style.flexGrow = (film.tree?.width ?? 0) * 0.8 + 40;
@@ -156,11 +169,11 @@ class Player {
   }
 }
 
-function render({ model, el }) {
+/** Returns the function that takes the player down again. */
+export function mount(model, el) {
   const player = new Player(model);
   const draw = () => player.draw();
   el.append(player.el);
-  hideStill(model, el);
   // The table can be measured only once the widget is on the page.
   const shown = new ResizeObserver(() => {
     if (!player.el.offsetWidth) return;
@@ -177,5 +190,3 @@ function render({ model, el }) {
     model.off("change:step", draw);
   };
 }
-
-export default { render };

@@ -59,7 +59,11 @@ export function graphPicture(scene, onPick) {
   const lit = new Set(scene.frame.edges.map(String));
   const edges = graph.edges.map(({ from, to, back, points, tip }) => {
     const key = String([from, to]);
-    const names = classes(back && "is-back", lit.has(key) && "nc-lit", scene.spent.has(key) && "nc-spent");
+    const names = classes(
+      back && scene.film.is_flow && "is-back",
+      lit.has(key) && "nc-lit",
+      scene.spent.has(key) && "nc-spent",
+    );
     return { points, tip, from: labels[from], to: labels[to], class: names };
   });
   const boxes = graph.boxes.map((place) => box(scene, place, scene.lines[place.key] ?? [], onPick));
@@ -81,14 +85,19 @@ export function treePicture(scene, onPick) {
   });
   const boxes = tree.boxes.map((place) => {
     const isWaiting = place.key > 0 && !(place.key in scene.parents);
-    return { ...box(scene, place, [], onPick), class: classes("nc-node", isWaiting && "nc-waiting") };
+    return {
+      ...box(scene, place, [], onPick),
+      class: classes("nc-node", isWaiting && "nc-waiting"),
+    };
   });
   return { ...tree, boxes, edges };
 }
 
 export function table(scene, onPick) {
   const { film, frame } = scene;
-  const written = new Set(scene.step ? frame.cells.map(([row, column]) => String([row, column])) : []);
+  const written = new Set(
+    scene.step ? frame.cells.map(([row, column]) => String([row, column])) : [],
+  );
   const isByNode = String(film.rows) === String(film.labels);
   const row = (name, r) =>
     h(
@@ -100,6 +109,10 @@ export function table(scene, onPick) {
         return h("td", { class: names }, scene.cells[r][c]);
       }),
     );
-  const head = h("tr", {}, film.columns.map((name) => h("th", { scope: "col" }, name)));
+  const head = h(
+    "tr",
+    {},
+    film.columns.map((name) => h("th", { scope: "col" }, name)),
+  );
   return h("table", {}, h("thead", {}, head), h("tbody", {}, film.rows.map(row)));
 }

@@ -194,6 +194,7 @@ class FunctionCompiler(ExpressionCompiler):
             case ast.Call(f, args, []) if self.is_outside(f) and self.outside(f) is range:
                 bounds = [self.evaluate(argument) for argument in args]
             case _:
+                _refuse_rebinding(node)
                 items = in_memory(b, "items", self.evaluate(node.iter))
                 bounds = [items.type.length]
         if not 1 <= len(bounds) <= 3:
@@ -248,3 +249,11 @@ def _may_wrap(stop: Term, step: Term, type: Type) -> bool:
     if isinstance(stop, int) and isinstance(step, int):
         return abs(stop) + abs(step) >= 1 << (type.bit_size - 1)
     return step not in (1, -1)
+
+
+def _refuse_rebinding(loop: ast.For) -> None:
+    """Python would go on through the old list, which a variable does not keep."""
+    for node in ast.walk(loop):
+        is_stored = isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+        if is_stored and ast.unparse(node) == ast.unparse(loop.iter):
+            raise SubsetError("this loop assigns what it runs over: loop over a .copy()")
