@@ -170,15 +170,14 @@ class Index:
             return named
         self._calm += 1
         is_after_pass = _names_pass(above)
-        # While shaders do not take turns, the same declarations and a new pass are proof enough.
+        # While shaders do not take turns, a new pass most likely ran on the latest.
         is_plain = self._calm > 3 and is_after_pass and above != latest.opening
-        if is_plain and digest == latest.last_head and not latest.failed:
+        is_plain = is_plain and _may_become(latest, identity)
+        if is_plain and (digest == latest.last_head or self._likeness(latest, dump) > 0.6):
             return latest
         candidates = dict.fromkeys([*reversed(unhashed), *([named] if named else [])])
         scores = {
-            run: likeness(self._sample(run.dumps[-1]), self._sample(dump))
-            for run in candidates
-            if _may_become(run, identity)
+            run: self._likeness(run, dump) for run in candidates if _may_become(run, identity)
         }
         if not scores:
             return None
@@ -187,6 +186,9 @@ class Index:
             return run if scores[run] >= 0.9 else None
         is_expected = (is_after_pass or identity.name) and identity.hash == run.identity.hash
         return run if scores[run] >= (0.25 if is_expected else 0.5) else None
+
+    def _likeness(self, run: Run, dump: int) -> float:
+        return likeness(self._sample(run.dumps[-1]), self._sample(dump))
 
     def _opens_alike(self, dump: int, other: int) -> bool:
         return self.gap(dump).idle[-1:] == self.gap(other).idle[-1:]
