@@ -13,6 +13,7 @@ from nirlab.ir.opcodes import opcode
 from nirlab.ir.records import Tag
 
 Complaints = Iterator[str]
+_OUTSIDE = "outside_value"  # A fragment uses it without showing what it is.
 _DEREF_SOURCES = {"deref_var": 0, "deref_array": 2, "deref_ptr_as_array": 2}
 
 
@@ -89,6 +90,8 @@ def _access(instr: Intrinsic) -> Complaints:
     place, data = (
         (values[::-1] if instr.op == "store_reg" else values) if is_store else (values[0], instr)
     )
+    if place.op == _OUTSIDE:
+        return
     if instr.op.endswith("reg"):
         if not isinstance(place, Intrinsic) or place.op != "decl_reg":
             yield f"{place.label} is not a register"
@@ -122,7 +125,7 @@ def _deref(instr: Deref) -> Complaints:
             yield f"the variable {var} is not declared, or was changed without this deref"
         elif (var.mode, var.type) != (instr.mode, instr.type):
             yield f"{var} is a {var.mode} {var.type}, not a {instr.mode} {instr.type}"
-    elif instr.op != "deref_cast":
+    elif instr.op != "deref_cast" and instr.srcs[0].value.op != _OUTSIDE:
         if base is None:
             yield f"{instr.srcs[0]!r} is not a deref"
         elif base.mode != instr.mode:

@@ -57,10 +57,11 @@ class Event(NamedTuple):
 class Journal:
     """Counts a shader's changes, and keeps its events while `events` is a list."""
 
-    __slots__ = ("changes", "events", "next_id", "pass_name", "reason")
+    __slots__ = ("change_count", "changes", "events", "next_id", "pass_name", "reason")
 
     def __init__(self, next_id: int = 1) -> None:
         self.next_id = next_id
+        self.change_count = 0
         self.changes: defaultdict[int, int] = defaultdict(int)  # by function
         self.events: list[Event] | None = None
         self.reason: Reason | None = None
@@ -74,13 +75,10 @@ class Journal:
         self, kind: str, function: int, subject: int, args: tuple[Any, ...] = (), change: int = 1
     ) -> None:
         """Announce an edit that is about to be made. `change` is 0 if no output would show it."""
+        self.change_count += change
         self.changes[function] += change
         if self.events is not None:
             self.events.append(tuple.__new__(Event, (kind, function, subject, args, self.reason)))
-
-    @property
-    def change_count(self) -> int:
-        return sum(self.changes.values())
 
 
 class ClosedJournal(Journal):

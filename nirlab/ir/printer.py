@@ -52,7 +52,7 @@ def format_function(impl: Function) -> str:
 
 
 def format_variable(var: Variable) -> str:
-    mode = "" if var.mode == "function_temp" else var.mode
+    mode = "" if var.mode in ("function_temp", "shader_temp") else var.mode
     words = ["decl_var", *var.prefixes, mode, *var.qualifiers, var.type.name, var.name]
     if var.location:
         words.append(f"({', '.join(var.location)})")
@@ -227,14 +227,15 @@ def _intrinsic(instr: Intrinsic, _: Labels) -> str:
 
 def _deref(instr: Deref, _: Labels) -> str:
     attrs = instr.attrs
-    start = f"{instr.op.removesuffix('_wildcard')} {{}} ({attrs.mode} {attrs.type.name})"
+    op = instr.op.removesuffix("_wildcard")
+    target = f"({attrs.mode} {attrs.type.name}){_indices(attrs.layout)}"
     if attrs.var is not None:
-        return start.replace("{}", f"&{attrs.var.name}", 1)
+        return f"{op} &{attrs.var.name} {target}"
     base = instr.srcs[0].value.label if instr.srcs else "%?"
-    if instr.op == "deref_cast":
-        return start.replace("{}", f"({attrs.type.name} *){base}", 1) + _indices(attrs.layout)
+    if op == "deref_cast":
+        return f"{op} ({attrs.type.name} *){base} {target}"
     step = f"&{base}->{attrs.member}" if attrs.member else f"&(*{base}){_subscript(instr)}"
-    return f"{start.replace('{}', step, 1)}  // &{format_path(instr)}"
+    return f"{op} {step} {target}  // &{format_path(instr)}"
 
 
 def _subscript(deref: Deref) -> str:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 @contextmanager
 def without_collection() -> Iterator[None]:
-    """Building a shader makes no garbage, and searching for some would double the time."""
+    """Pause the garbage collector, which would walk the whole shader again and again."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -6,6 +6,7 @@ An instruction defines at most one value, so one object stands for both.
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Sequence
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from nirlab.errors import EditError
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from nirlab.ir.tree import Block, If
 
 IDENTITY = tuple(tuple(range(width)) for width in range(17))
+_USER_ID = attrgetter("user.id")
 _SETTABLE = ("op", "attrs", "bit_size", "num_components", "notes")
 
 
@@ -228,7 +230,7 @@ class Instr(InstrFields, ReadOnly):
     def uses(self) -> list[Src]:
         """The sources that read this value, if conditions included. Safe to edit while looping."""
         # Sorted, so that a pass behaves the same on a shader and on its clone.
-        return sorted(self._uses, key=lambda src: src.user.id)
+        return sorted(self._uses, key=_USER_ID)
 
     @property
     def use_count(self) -> int:

@@ -10,6 +10,7 @@ from typing import Any, overload
 from nirlab.analysis import require
 from nirlab.errors import NirlabError
 from nirlab.ir import Builder, Function, Instr, Metadata, Shader, Src
+from nirlab.ir.snapshot import without_collection
 
 Body = Callable[..., bool | Instr | Src | None]
 
@@ -46,19 +47,16 @@ class Pass:
         journal = shader.journal
         outer_name, journal.pass_name = journal.pass_name, self.name
         try:
-            if self.scope == "shader":
-                return self._run(shader, shader, lambda: shader.impls)
-            results = [self._run(shader, impl, lambda impl=impl: (impl,)) for impl in shader.impls]  # type: ignore[misc]
-            return any(results)
+            with without_collection():
+                targets = (shader,) if self.scope == "shader" else shader.impls
+                return sum(self._run(target) for target in targets) > 0
         finally:
             journal.pass_name, journal.reason = outer_name, None
 
-    def _run(
-        self, shader: Shader, target: Shader | Function, impls: Callable[[], tuple[Function, ...]]
-    ) -> bool:
-        for impl in impls() if self.requires else ():
+    def _run(self, target: Shader | Function) -> bool:
+        for impl in _impls(target) if self.requires else ():
             require(impl, self.requires)
-        journal = shader.journal
+        journal = target.journal
         changes = journal.change_count
         reported: object
         if isinstance(target, Function) and self.scope == "instr":
@@ -66,7 +64,7 @@ class Pass:
         else:
             reported = self.body(target, **self.options)
         progress = journal.change_count > changes if reported is None else bool(reported)
-        for impl in impls():
+        for impl in _impls(target):
             if not progress:
                 impl.preserve(Metadata.ALL)
             elif self.preserves is not None:
@@ -84,6 +82,10 @@ class Pass:
             elif outcome:
                 claims_progress = True
         return claims_progress or None
+
+
+def _impls(target: Shader | Function) -> tuple[Function, ...]:
+    return target.impls if isinstance(target, Shader) else (target,)
 
 
 def _replace(instr: Instr, operand: Instr | Src) -> None:

@@ -44,14 +44,22 @@ def opt_cse(impl: Function) -> bool:
 
 def _computation(instr: Instr) -> Hashable | None:
     """Equal for two instructions that are sure to give the same value."""
-    operands = [(src.value.id, src.tag) for src in instr.srcs]
+    srcs = instr.srcs
     if isinstance(instr, Phi):
-        return instr.block, instr.bit_size, instr.num_components, frozenset(operands)
+        return (
+            instr.block,
+            frozenset([(src.value, src.tag) for src in srcs]),
+            instr.bit_size,
+            instr.num_components,
+        )
     if not instr.num_components or not instr.can_reorder:
         return None
-    if _commutes(instr.op) and operands[0][0] > operands[1][0]:
-        operands[:2] = operands[1], operands[0]
-    return instr.op, instr.attrs, instr.bit_size, instr.num_components, *operands
+    if _commutes(instr.op) and srcs[0].value.id > srcs[1].value.id:
+        srcs = srcs[1], srcs[0], *srcs[2:]
+    key: tuple[Hashable, ...] = instr.op, instr.attrs, instr.bit_size, instr.num_components
+    for src in srcs:
+        key += src.value, src.tag
+    return key
 
 
 @cache

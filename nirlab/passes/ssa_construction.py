@@ -39,6 +39,7 @@ class Access(NamedTuple):
 
 
 Channel = tuple[Slot, int]
+_SOURCES_SHOWN_ONE_BY_ONE = 16  # Each such edit records all the sources so far.
 
 
 def promote(impl: Function, accesses: Mapping[Instr, Access]) -> None:
@@ -101,6 +102,7 @@ class _Renamer:
         self.live_in = live_in
         self.current: dict[Channel, tuple[Value, int] | None] = {}
         self.undo_log: list[tuple[Channel, tuple[Value, int] | None]] = []
+        self.incoming: dict[Phi, list[Src]] = {phi: [] for phi in phis}
         self.undefs: dict[tuple[int, int], Value] = {}
 
     def run(self, impl: Function) -> None:
@@ -112,6 +114,9 @@ class _Renamer:
             self.undo_to(path[-1][1] if path else 0)
             self.rename(block)
             path.append((block, len(self.undo_log)))
+        for phi, srcs in self.incoming.items():
+            impl.explain("{} takes the rest of its sources", phi)
+            phi.set_srcs(srcs)
 
     def undo_to(self, length: int) -> None:
         while len(self.undo_log) > length:
@@ -144,7 +149,9 @@ class _Renamer:
                     slot = self.phis[phi]
                     impl.explain("{} takes what {} holds at the end of {}", phi, slot.name, block)
                     value = self.read(slot, Cursor.before_jump(block), phi, self.live_in[successor])
-                    phi.set_incoming(block, value)
+                    self.incoming[phi].append(Src(value, block.id))
+                    if len(phi.srcs) < _SOURCES_SHOWN_ONE_BY_ONE:
+                        phi.set_srcs(self.incoming[phi])
 
     def read(
         self, slot: Slot, cursor: Cursor, reader: Instr, live: frozenset[Channel] | None = None

@@ -108,7 +108,8 @@ class Trace(Sequence[Step]):
         raise NirlabError(f"this trace has no step called {key}")
 
     def __repr__(self) -> str:
-        return f"<trace of {len(self)} steps, {sum(step.progress for step in self)} with progress>"
+        progress = sum(step.progress for step in self)
+        return f"<trace of {len(self)} step{'s' * (len(self) != 1)}, {progress} with progress>"
 
     @property
     def result(self) -> Shader:

@@ -135,9 +135,8 @@ INDEXES_SAMPLER = """32 %a = deref_var &maps (uniform sampler2D[64])
 
 def counted(start="0", step="1", end="4", test="ige", update="iadd", body=""):
     text = COUNTED
-    for name, value in dict(
-        START=start, STEP=step, END=end, TEST=test, UPDATE=update, BODY=body
-    ).items():  # noqa: C408
+    blanks = ["START", "STEP", "END", "TEST", "UPDATE", "BODY"]
+    for name, value in zip(blanks, [start, step, end, test, update, body], strict=True):
         text = text.replace(name, value)
     return nirlab.parse(text)
 

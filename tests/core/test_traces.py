@@ -113,6 +113,7 @@ def test_damaged_bytes_give_a_clear_error(gcd):
 def test_the_core_loads_no_drawing_code():
     script = (
         "import sys, nirlab; nirlab.trace(nirlab.load(nirlab.example('gcd.nir')));"
-        "print(*{'networkx', 'graphviz', 'pygraphviz', 'ipywidgets', 'anywidget'} & set(sys.modules))"
+        "heavy = {'networkx', 'graphviz', 'pygraphviz', 'ipywidgets', 'anywidget'};"
+        "print(*heavy & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
