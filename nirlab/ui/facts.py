@@ -6,7 +6,7 @@ from nirlab.analysis.dominance import compute_dominance
 from nirlab.analysis.liveness import compute_liveness, defined_by, used_by
 from nirlab.ir import Function, If, Instr, Phi
 from nirlab.ir.builder import register_shape
-from nirlab.ui.frames import Data, value_label
+from nirlab.ui.frames import Data, differences, value_label
 
 
 def dominance(impl: Function) -> Data:
@@ -24,7 +24,8 @@ def liveness(impl: Function) -> Data:
     """Each value's live ranges, as pairs of points that include both ends.
 
     Points run through the blocks in source order: a block's entry, the point after each of its
-    instructions, and its exit. `blocks` gives each block's id, entry and exit.
+    instructions, and its exit. `blocks` gives each block's id, entry and exit. A value's points
+    are given as differences.
     """
     sets = compute_liveness(impl)
     ranges: dict[Instr, list[int]] = {}  # built backwards: an end, a start, an end, ...
@@ -68,7 +69,7 @@ def liveness(impl: Function) -> Data:
     point -= 1
     become(frozenset())
     values = [
-        [value.id, value_label(value), _width(value), ranges[value][::-1]]
+        [value.id, value_label(value), _width(value), differences(ranges[value][::-1])]
         for value in sorted(ranges, key=lambda value: (value.index, value.id))
     ]
     return {"blocks": blocks[::-1], "values": values}

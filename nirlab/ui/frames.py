@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Sequence
+from operator import sub
 from typing import Any
 
 from nirlab.errors import EditError
@@ -14,7 +15,7 @@ from nirlab.ir.values import format_channels
 from nirlab.tracing.diff import meaning
 
 Data = dict[str, Any]
-Row = list[Any]  # id, label, shape, text, sources, meaning, source line, and perhaps more by name
+Row = list[Any]  # id, label, shape, text, sources, meaning, source line, and more by name or 0
 
 
 class Framer:
@@ -23,8 +24,10 @@ class Framer:
     def __init__(self) -> None:
         self._meanings: dict[Hashable, int] = {}
 
-    def frame(self, shader: Shader, labels: Labels | None = None) -> Data:
-        """`labels` names the blocks, if they are not to be named by their places."""
+    def frame(
+        self, shader: Shader, labels: Labels | None = None, loose: Iterable[Instr] = ()
+    ) -> Data:
+        """Inside a pass, `labels` names the blocks and `loose` holds what is in no block yet."""
         functions, blocks, rows = [], [], []
         for impl in shader.impls:
             names = labels or impl.block_labels()
@@ -39,6 +42,7 @@ class Framer:
             functions.append(
                 {**about, "tree": tree(impl), "end": impl.end_block.id, "locals": declared}
             )
+        rows += [self.row(instr, labels or {}) for instr in loose]
         head = [f"{key}: {value}" if value else key for key, value in shader.header.info]
         head += [format_variable(var) for var in shader.variables if var.declared]
         entry = shader.entrypoint.id if functions else None
@@ -46,7 +50,7 @@ class Framer:
             "functions": functions,
             "entry": entry,
             "blocks": blocks,
-            "rows": rows,
+            "columns": _columns(rows),
             "head": head,
         }
 
@@ -77,8 +81,20 @@ class Framer:
         if notes.origin:
             more["origin"] = notes.origin
         number = self._meanings.setdefault(means, len(self._meanings))
-        row = [node.id, label, shape, text, srcs, number, notes.line]
-        return [*row, more] if more else row
+        return [node.id, label, shape, text, srcs, number, notes.line, more or 0]
+
+
+def _columns(rows: list[Row]) -> list[Any]:
+    """Rows as columns, with numbers as differences, which makes a page a third smaller."""
+    ids, labels, shapes, texts, srcs, meanings, lines, more = (
+        zip(*rows, strict=True) if rows else [()] * 8
+    )
+    near = [[id - src for src in sources] for id, sources in zip(ids, srcs, strict=True)]
+    return [differences(ids), labels, shapes, texts, near, differences(meanings), lines, more]
+
+
+def differences(numbers: Sequence[int]) -> list[int]:
+    return list(map(sub, numbers, (0, *numbers)))
 
 
 def block_entry(block: Block, labels: Labels) -> list[Any]:

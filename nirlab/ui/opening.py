@@ -93,7 +93,7 @@ def _holds_dumps(start: bytes, name: str) -> bool:
 def _first_step(thing: Any) -> Step:
     if isinstance(thing, Log):
         dump = copy.copy(thing[0][0])
-        dump.metadata = {}  # Passes start from it with none.
+        dump.metadata = None if dump.error else {}  # Passes start from it with none.
         return dump
     shader = thing if isinstance(thing, Shader) else getattr(thing, "shader", None)
     if not isinstance(shader, Shader):

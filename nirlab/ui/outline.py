@@ -86,9 +86,9 @@ def _replacements(before: Snapshot, after: Snapshot, removed: set[int]) -> list[
                 if value in removed and place in now:
                     heirs[value] = now[place]
     return [
-        [id, heir, value.number if value.num_components else None]
+        [id, heir, it.number if it.num_components else None]
         for id, heir in heirs.items()
-        if isinstance(value := new.get(heir), InstrRecord)
+        if isinstance(it := new.get(heir), InstrRecord)
     ]
 
 

@@ -37,8 +37,7 @@ class Playhead:
 
     def frame(self, framer: Framer) -> Data:
         """The whole picture now. Later patches build on it."""
-        frame = framer.frame(self.shader, self.replay.labels)
-        frame["rows"] += [framer.row(instr, self.replay.labels) for instr in self._loose.values()]
+        frame = framer.frame(self.shader, self.replay.labels, self._loose.values())
         self._trees = {function["id"]: function["tree"] for function in frame["functions"]}
         self._edges = {id: successors for id, _, successors, *_ in frame["blocks"]}
         return {**frame, "loose": list(self._loose), "outside": list(self._outside.values())}

@@ -96,6 +96,7 @@ class Session:
             {
                 "title": track.title,
                 "group": track.group,
+                "isLong": track.is_long,
                 "rival": track.rival and self.tracks.index(track.rival),
                 "parting": track.rival and rivals.parting(track.trace, track.rival.trace),
             }

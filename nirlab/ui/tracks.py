@@ -13,9 +13,11 @@ from nirlab.errors import NirlabError
 from nirlab.passes import Passes
 from nirlab.passes.pipelines import flatten, plan
 from nirlab.progress import Progress
+from nirlab.tracing.logs import LogTrace
 from nirlab.tracing.runner import Runner
 from nirlab.tracing.steps import Step, Trace
 
+_SHORT = 16
 _OWN_FOLDER = str(Path(nirlab.__file__).parent)
 
 
@@ -27,6 +29,7 @@ class Track:
         self.rival: Track | None = None  # another pipeline on the same shader
         self.help: dict[str, str] = {}  # for the user's own passes
         self.traceback = ""  # of the pass that raised
+        self._expected = 0  # how many steps it will have at least
         self._pending: Iterator[Step] | None = None
 
     @classmethod
@@ -43,6 +46,7 @@ class Track:
         module = "nirlab.passes."
         own = [p for p in flatten(planned) if not (p.body.__module__ or "").startswith(module)]
         track.help = {found.name: found.summary for found in own}
+        track._expected = len(start) + len(flatten(planned))
         if own:
             track.finish()
         return track
@@ -50,6 +54,11 @@ class Track:
     @property
     def is_finished(self) -> bool:
         return self._pending is None
+
+    @property
+    def is_long(self) -> bool:
+        """Whether the steps without progress are too many to go through one by one."""
+        return isinstance(self.trace, LogTrace) or max(self._expected, len(self.trace)) > _SHORT
 
     def advance(self, seconds: float) -> None:
         """Run at least one more pass, and go on for about this long."""

@@ -113,7 +113,7 @@ class View(PicturedWidget):
         kinds = {cls.class_traits()["kind"].default_value: cls for cls in View.__subclasses__()}
         if kind not in kinds:
             raise NirlabError(f"there is no view called {kind}. There are: {', '.join(kinds)}")
-        other = kinds[kind](self.session, **self._position(), **traits)
+        other: View = kinds[kind](self.session, **self._position(), **traits)
         self._lead(other)
         other._lead(self)
         return other
@@ -317,4 +317,4 @@ def show(thing: Shader | Trace) -> None:
 def _is_graph(thing: object) -> bool:
     if isinstance(thing, (list, tuple)):
         return bool(thing) and all(isinstance(edge, (list, tuple)) for edge in thing)
-    return isinstance(thing, Mapping) or hasattr(thing, "adj")
+    return isinstance(thing, Mapping) or hasattr(thing, "adj") or hasattr(thing, "flow")

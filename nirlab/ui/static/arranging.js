@@ -5,7 +5,7 @@ import { layOut } from "./structure.js";
 
 /** Decides where everything goes: by the tree, or as Graphviz said. */
 export function arrangeScene(scene, isFolded, hasResults) {
-  const { frame, base, fn } = scene;
+  const { frame, fn, blockOf } = scene;
   const given = frame.layouts[fn.id];
   const branches = new Map();
   fn.tree.forEach(
@@ -21,7 +21,7 @@ export function arrangeScene(scene, isFolded, hasResults) {
   const plan = given ? adopt(given, frame, fn, sizeOf) : layOut(frame, fn, isFolded, sizeOf);
   const leafOf = new Map(plan.leaves.flatMap((leaf) => leaf.holds.map((id) => [id, leaf])));
   const rectOf = (id) => {
-    const leaf = leafOf.get((frame.places.get(id) ?? base.places.get(id))?.block?.id);
+    const leaf = leafOf.get(blockOf(id)?.id);
     return leaf && rowRect(leaf, contents.get(leaf.id)?.lines ?? [], id);
   };
   return { ...plan, contents, leafOf, rectOf };

@@ -105,7 +105,7 @@ export function drawBlock(
   const { frame } = store.scene;
   const fault = faultsOf(frame, block.id).join("\n");
   const card = svg("rect.nl-card", { width: w, height: h, rx: 6, "data-id": block.id });
-  if (!band) return card;
+  if (!band) return [card, farName(block.label, w, h)];
   const first = Math.max(0, Math.floor((band[0] - TITLE) / ROW));
   const room = Math.floor((w - MARGIN) / CHAR + 0.01);
   const title = { x: 9, y: 16, "data-id": block.id, "data-help": fault || null };
@@ -125,6 +125,16 @@ export function drawBlock(
       .map((line, i) => draw(line, TITLE - 4 + (first + i) * ROW)),
     canShorten && foldButton(block.id, w - 18, 4, false),
   ];
+}
+
+/** From afar, a box shows only its name, as large as fits. */
+function farName(name, w, h) {
+  const size = Math.min(h, (1.4 * w) / name.length, 56);
+  return svg(
+    "text.nl-name",
+    { x: w / 2, y: h / 2 + size * 0.35, style: { fontSize: `${size}px` } },
+    name,
+  );
 }
 
 function drawCut(store, block, ids, w, y) {
@@ -192,7 +202,7 @@ export const FOLD_SIZE = { w: 216, h: 44 };
 /** `counts` tells how many changes of each kind are hidden in it. */
 export function drawFold({ frame }, leaf, counts, band) {
   const card = svg("rect.nl-card", { width: leaf.w, height: leaf.h, rx: 6, "data-fold": leaf.id });
-  if (!band) return card;
+  if (!band) return [card, farName("⋯", leaf.w, leaf.h)];
   const blocks = leaf.holds.map((id) => frame.blocks.get(id));
   const size = blocks.reduce((sum, block) => sum + block.rows.length, 0);
   const title = `${frame.name(leaf.id)}  ${blocks[0]?.label}–${blocks.at(-1)?.label}`;

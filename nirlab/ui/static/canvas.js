@@ -19,7 +19,7 @@ import { boundsOf, drawEdge } from "./edges.js";
 
 const MARGIN = 16;
 const BAND = 480; // Tall boxes are drawn in bands of this height.
-const SMALLEST_TEXT_SCALE = 0.3;
+const SMALLEST_TEXT_SCALE = 0.36;
 const GLIDE = { duration: 320, easing: "cubic-bezier(.3, 0, .2, 1)" };
 const MOST_GLIDING = 120;
 
@@ -207,7 +207,7 @@ export class Canvas {
   paint(moves = null) {
     const view = this.view(120);
     this.world.style.transform = placement(this.camera);
-    this.world.style.setProperty("--nl-scale", this.camera.scale);
+    this.surface.classList.toggle("is-far", this.camera.scale < SMALLEST_TEXT_SCALE);
     const visible = this.picture.boxes.filter((box) => overlaps(box, view));
     const glides = moves && visible.length <= MOST_GLIDING;
     const drawn = new Map();

@@ -116,14 +116,14 @@ export function cfgView(store) {
 }
 
 /** The nodes to look at: the edit's subject, faults, and one change from each block. */
-function changedSpots({ frame, base, fn, marks, current }) {
+function changedSpots({ frame, fn, marks, current, blockOf }) {
   const spots = new Map();
   for (const id of [
     ...(current?.touches ?? []),
     ...frame.faults.map(([node]) => node),
     ...marks.keys(),
   ]) {
-    const place = frame.places.get(id) ?? frame.places.get(base.places.get(id)?.block?.id);
+    const place = frame.places.get(blockOf(id)?.id);
     if (place?.fn === fn && !spots.has(place.block))
       spots.set(place.block, frame.has(id) ? id : place.block.id);
   }
@@ -139,8 +139,8 @@ function focusOf(scene, plan, before, canvas, selection) {
   const view = canvas.view();
   const wasInView = (id) =>
     before && overlaps(before.rectOf(id) ?? { x: 0, y: -1e9, w: 0, h: 0 }, view);
-  const nearby = changedSpots(scene).find(wasInView);
-  const block = frame.places.get(nearby ?? changedSpots(scene)[0])?.block;
+  const spots = changedSpots(scene);
+  const block = scene.blockOf(spots.find(wasInView) ?? spots[0]);
   const marked = plan.contents.get(block?.id)?.lines.find((line) => line.mark);
   return plan.rectOf(marked?.row.id ?? block?.id);
 }

@@ -5,6 +5,7 @@ export const SIGNS = { added: "+", removed: "−", changed: "~", moved: "↷" };
 
 /**
  * `marks` tells what became of each node, in source order. `renumbered` holds old labels.
+ * `blockOf` gives a node's block; for one that is gone, the nearest before it that is still there.
  * @param {import("./frame.js").Frame} before
  * @param {import("./frame.js").Frame} after
  */
@@ -12,7 +13,9 @@ export function compare(before, after) {
   const marks = new Map();
   const renumbered = new Map();
   const counts = { added: 0, removed: 0, changed: 0, moved: 0, blocksAdded: 0, blocksRemoved: 0 };
-  if (before === after) return { marks, renumbered, counts };
+  const graves = new Map();
+  const blockOf = (id) => after.places.get(id)?.block ?? graves.get(id);
+  if (before === after) return { marks, renumbered, counts, blockOf };
   const mark = (id, how, frame) => {
     marks.set(id, how);
     if (frame.rows.has(id)) counts[how]++;
@@ -29,8 +32,15 @@ export function compare(before, after) {
     }
     if (was && row && old?.label && old.label !== row.label) renumbered.set(id, old.label);
   }
-  for (const id of earlier.keys()) if (!after.places.has(id)) mark(id, "removed", before);
-  return { marks, renumbered, counts };
+  let survivor;
+  for (const id of earlier.keys()) {
+    const place = after.places.get(id);
+    if (place && after.blocks.has(id)) survivor = place.block;
+    if (place) continue;
+    mark(id, "removed", before);
+    graves.set(id, survivor);
+  }
+  return { marks, renumbered, counts, blockOf };
 }
 
 /**

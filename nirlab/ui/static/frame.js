@@ -33,7 +33,13 @@ export class Frame {
     this.cache = {};
   }
 
-  static from({ rows, blocks, ...rest }) {
+  static from({ columns, blocks, ...rest }) {
+    const [idSteps, labels, shapes, texts, near, meaningSteps, lines, more] = columns;
+    const meanings = totals(meaningSteps);
+    const rows = totals(idSteps).map((id, i) => {
+      const srcs = near[i].map((distance) => id - distance);
+      return [id, labels[i], shapes[i], texts[i], srcs, meanings[i], lines[i], more[i]];
+    });
     const frame = Object.assign(new Frame(), rest);
     frame.take(rows, blocks);
     return frame;
@@ -162,6 +168,12 @@ export class Frame {
     if (!row) return this.blocks.get(id)?.label ?? "?";
     return row.label || row.text.split(" ", isIf(row) ? 2 : 1).join(" ");
   }
+}
+
+/** Undoes `differences` in `frames.py`. */
+export function totals(differences) {
+  let total = 0;
+  return differences.map((difference) => (total += difference));
 }
 
 export function isIf(row) {

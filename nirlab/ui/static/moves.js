@@ -3,9 +3,9 @@ import { readEdit } from "./store.js";
 
 const PLAY_MILLISECONDS = { edit: 800, step: 1400 };
 
-/** Whether passes without progress are skipped. A log has so many that it starts that way. */
+/** Whether passes without progress are skipped. A long pipeline starts that way. */
 export function isSkipping(store) {
-  return store.ui.skipping ?? Boolean(store.outline().steps[1]?.inferred);
+  return store.ui.skipping ?? store.catalog.tracks[store.at.track]?.isLong;
 }
 
 export function matters(step) {
@@ -35,7 +35,9 @@ export function move(store, direction, long = false) {
       step,
     );
     if (target !== undefined) store.go({ step: target });
-    return target !== undefined;
+    const isEarly = target === undefined && direction > 0 && !store.outline().finished;
+    store.whenMoreSteps = isEarly ? () => move(store, direction, long) : null;
+    return target !== undefined || isEarly;
   }
   const { edits } = store.scene ?? {};
   if (!edits || store.scene.step !== step) return true; // They are on their way.
@@ -86,10 +88,8 @@ export function idsInOrder({ frame, fn }) {
 
 /** Selects the next node that the step changed; for one that it removed, the block it left. */
 export function nextChange(store, direction) {
-  const { frame, base, marks } = store.scene;
-  const stops = new Set(
-    [...marks.keys()].map((id) => (frame.has(id) ? id : base.places.get(id).block?.id)),
-  );
+  const { frame, marks, blockOf } = store.scene;
+  const stops = new Set([...marks.keys()].map((id) => (frame.has(id) ? id : blockOf(id)?.id)));
   const ids = [...frame.places.keys()].filter((id) => stops.has(id) || id === store.at.selection);
   selectAmong(store, ids, direction);
 }

@@ -78,10 +78,10 @@ export function paint(store, plan, roles, path, run) {
 }
 
 /** For each box, how many changes of each kind are in it. */
-function hiddenChanges({ frame, base, marks }, plan) {
+function hiddenChanges({ frame, marks, blockOf }, plan) {
   const counts = new Map();
   for (const [id, mark] of [...marks, ...frame.faults.map(([node]) => [node, "faulty"])]) {
-    const leaf = plan.leafOf.get((frame.places.get(id) ?? base.places.get(id))?.block?.id);
+    const leaf = plan.leafOf.get(blockOf(id)?.id);
     if (!leaf || frame.blocks.has(id)) continue;
     if (!counts.has(leaf)) counts.set(leaf, {});
     counts.get(leaf)[mark] = (counts.get(leaf)[mark] ?? 0) + 1;

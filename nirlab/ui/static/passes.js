@@ -7,6 +7,7 @@ import { readEdit } from "./store.js";
 
 const PASS_HEIGHT = 24;
 const EDITS_AROUND = 40;
+const NAMES_IN_TOOLTIP = 20;
 
 export function bareName(name) {
   return name.replace(/^nir_/, "");
@@ -24,13 +25,8 @@ export function passView(store) {
     const { index, name, error, help } = step;
     const size = (at) => store.changes(store.scene.steps[at]?.shown)?.size[0];
     const growth = step.repeats ? 0 : size(index) - size(index - 1);
-    const outcome = error
-      ? "⚠"
-      : !growth
-        ? matters(step) && index > 0 && "~"
-        : growth > 0
-          ? `+${growth}`
-          : `−${-growth}`;
+    const change = growth ? `${growth > 0 ? "+" : "−"}${Math.abs(growth)}` : "~";
+    const outcome = error ? "⚠" : index > 0 && step.progress && change;
     const about = [
       name,
       help ?? store.glossary[bareName(name)],
@@ -56,12 +52,29 @@ export function passView(store) {
     );
   }
 
-  const drawSteps = remember((steps, current, skips, finished, parting) => {
-    const shown = steps.filter((step) => !skips || matters(step) || step.index === current);
-    const running = h("div.nl-step.is-idle", {}, "running…");
-    list.show(shown.length + (finished ? 0 : 1), (i) =>
-      shown[i] ? drawStep(shown[i], parting) : running,
+  function drawIdle(steps) {
+    if (steps.length === 1) return drawStep(steps[0]);
+    const names = steps.slice(0, NAMES_IN_TOOLTIP).map((step) => bareName(step.name));
+    const help = `No progress: ${names.join(", ")}${steps.length > names.length ? ", …" : ""}`;
+    const attributes = { "data-help": help, onclick: () => store.set({ skipping: false }) };
+    return h(
+      "div.nl-step.is-idle.is-skipped",
+      attributes,
+      h("span.nl-index"),
+      `⋯ ${steps.length} idle passes`,
     );
+  }
+
+  const drawSteps = remember((steps, current, skips, finished, parting) => {
+    const shown = []; // steps, and lists of the idle ones that are skipped
+    for (const step of steps) {
+      if (!skips || matters(step) || step.index === current) shown.push(step);
+      else if (Array.isArray(shown.at(-1))) shown.at(-1).push(step);
+      else shown.push([step]);
+    }
+    const drawRow = (row) => (Array.isArray(row) ? drawIdle(row) : drawStep(row, parting));
+    const running = h("div.nl-step.is-idle", {}, "running…");
+    list.show(shown.length + (finished ? 0 : 1), (i) => (shown[i] ? drawRow(shown[i]) : running));
     if (revealed !== `${current} ${skips}`)
       list.reveal(shown.findIndex((step) => step.index === current));
     revealed = `${current} ${skips}`;

@@ -1,4 +1,5 @@
 // Reads live ranges, which `facts.py` gives as pairs of points.
+import { totals } from "./frame.js";
 
 function derived(compute) {
   const results = new WeakMap();
@@ -14,7 +15,7 @@ export const pointsOf = derived(
 );
 
 export const valuesOf = derived(({ values }) =>
-  values.map(([id, label, width, ranges]) => ({ id, label, width, ranges })),
+  values.map(([id, label, width, ranges]) => ({ id, label, width, ranges: totals(ranges) })),
 );
 
 export function covers({ ranges }, point) {

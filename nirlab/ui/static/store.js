@@ -20,6 +20,9 @@ export class Store {
     this.outlines = new Map();
     this.trail = []; // what the selection was before it was replaced, latest last
     this.views = [];
+    this.analysesInUse = new Set();
+    /** A move past the last step that has run waits here. */
+    this.whenMoreSteps = null;
     this.makeScene = remember(makeScene);
     this.editFrames = remember(editFrames);
     this.compare = remember(compare);
@@ -52,6 +55,7 @@ export class Store {
 
   /** Moves, and tells Python. A new step is shown at its end, and a new track at its start. */
   go(to) {
+    this.whenMoreSteps = null;
     const fresh = "track" in to && to.track !== this.at.track;
     if (fresh) Object.assign(this.at, { step: 0, selection: null, function: null });
     if (fresh) Object.assign(this.ui, { pins: [], against: null, blame: null });
@@ -100,6 +104,7 @@ export class Store {
       steps.push({ ...step, index, shown: step.repeats ? steps[index - 1].shown : index });
     }
     this.outlines.set(track, { finished: true, ...answer, steps });
+    if (this.whenMoreSteps) queueMicrotask(() => this.whenMoreSteps?.());
     return this.outlines.get(track);
   }
 
@@ -112,6 +117,7 @@ export class Store {
   /** Dominance or liveness at a moment: by default, the one that is drawn. */
   analysis(name, { step, edit } = this.scene) {
     const { track, fn, steps } = this.scene;
+    this.analysesInUse.add(name);
     const moment = edit === null || edit < 0 || steps[step].repeats;
     const answer = this.link.peek(
       name,
@@ -128,6 +134,7 @@ export class Store {
 
   update() {
     if (this.isClosed) return;
+    this.analysesInUse.clear();
     if (this.catalog?.tracks?.length) this.loadScene();
     for (const view of this.views) view.update();
     if (this.scene) this.fetchAhead();
@@ -221,8 +228,14 @@ export class Store {
     const ahead = distinct.filter(({ index }) => index > step).slice(0, STEPS_FETCHED_AHEAD);
     const behind = distinct.filter(({ index }) => index < step).slice(-3);
     const { finished } = this.outline(track);
-    for (const { index } of [...ahead.slice(0, 2), ...behind]) link.peek("frame", track, index);
+    const isInside = edit !== null && edit + 1 < steps[step].edits;
+    const next = isInside
+      ? { step, edit: edit + 1 }
+      : ahead[0] && { step: ahead[0].index, edit: null };
+    for (const { index } of ahead.slice(0, 2)) link.peek("frame", track, index);
     if (!finished && ahead.length < 2) link.peek("outline", track, steps.length);
+    for (const name of next ? this.analysesInUse : []) this.analysis(name, next);
+    for (const { index } of behind) link.peek("frame", track, index);
     link.peek("glossary");
     for (const { index } of ahead) link.peek("frame", track, index);
     if (!finished) link.peek("outline", track, steps.length);

@@ -88,7 +88,9 @@ export function timelineView(store) {
   });
 
   const drawNames = remember((scene, analyses, size) => {
-    const counts = size ? [plural(size[0], "instr"), plural(size[1], "block")] : [];
+    const counts = size
+      ? [plural(size[0], "instr"), plural(size[1], "block")]
+      : ["instrs", "blocks"];
     const rows = analyses.map((name) => {
       const state = validityOf(scene, name);
       const kind = !state
@@ -136,8 +138,9 @@ export function timelineView(store) {
   function update() {
     const { scene } = store;
     const { steps, step, fn } = scene;
-    const skips = isSkipping(store);
     const analyses = analysesOf(steps);
+    // A pass without progress may still compute an analysis.
+    const skips = isSkipping(store) && !analyses.length;
     const place = skips ? steps.slice(0, step).filter(matters).length : step;
     const page = Math.floor(place / (MOST_COLUMNS / 2));
     mark(drawGrid(steps, fn?.id, skips, page, analyses, store.link.changesKnown), step);

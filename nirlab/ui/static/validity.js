@@ -60,6 +60,7 @@ function describe(state) {
     return ["unknown", "Worked out from the text", "A dump does not say which metadata was valid."];
   if (state.isWrong) return ["wrong", "! Wrongly preserved: this is the true one", fresh];
   if (state.isValid) return ["valid", "● Valid", "The compiler holds this result now."];
-  if (!state.lost) return ["invalid", "○ Not computed yet; shown afresh", fresh];
-  return ["invalidated", "✕ Invalid; shown afresh", `Invalidated by ${state.cause}. ${fresh}`];
+  if (!state.lost)
+    return ["invalid", "○ Not valid: shown afresh", `No pass has computed it yet. ${fresh}`];
+  return ["invalidated", "✕ Invalidated: shown afresh", `Invalidated by ${state.cause}. ${fresh}`];
 }

@@ -1,0 +1,163 @@
+"""The explorer in real JupyterLab, from key press to paint, beside `dot -Tsvg`.
+
+It needs Chromium and a system `dot`. The large shader and the log come from NIRLAB_CORPUS.
+"""
+
+from __future__ import annotations
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+import nirlab
+from nirlab.ui import Explorer
+from nirlab.ui.layout import to_dot
+
+sys.path.insert(0, str(Path(__file__).parents[1]))  # for the tests' way to drive JupyterLab
+
+from tests.browser.driving import Notebook, chromium, jupyter_lab
+
+VIEWPORT = {"width": 1280, "height": 900}
+PAUSE_MS = 400  # between two key presses
+_PAINTED = "await new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
+_FIRST_PICTURE = f"""async () => {{
+    const start = performance.now(), count = document.querySelectorAll(".nl-cfg").length;
+    jupyterapp.commands.execute("notebook:run-cell");
+    while (!document.querySelectorAll(".nl-cfg")[count]?.querySelector(".nl-row")) {_PAINTED};
+    {_PAINTED};
+    return performance.now() - start;
+}}"""
+_PRESSES = f"""async (root, [key, most, pause]) => {{
+    const times = [], place = () => `${{root.dataset.step}} ${{root.dataset.edit}}`;
+    const atEnd = () => /^(\\d+) \\/ \\1$/.test(root.querySelector(".nl-position").textContent);
+    while (times.length < most && (root.dataset.edit || !atEnd())) {{
+        await new Promise((done) => setTimeout(done, pause));
+        const start = performance.now(), before = place();
+        root.dispatchEvent(new KeyboardEvent("keydown", {{ key }}));
+        do {_PAINTED}; while (place() === before && !atEnd());
+        times.push(performance.now() - start);
+    }}
+    return times;
+}}"""
+_BOXES = """() => {
+    const cards = document.querySelectorAll(".nl-block:not(.is-leaving) .nl-card");
+    const middle = ({ x, y, width }) => [x + width / 2, y];
+    const entry = (card) => [card.dataset.id, middle(card.getBoundingClientRect())];
+    return Object.fromEntries([...cards].map(entry));
+}"""
+
+
+def dot_milliseconds(path: Path) -> float:
+    graph = Explorer(path, ()).graph()
+    for _, _, data in graph.edges(data=True):
+        data.clear()  # Labels on edges would make dot several times slower.
+    lines = to_dot(graph).encode().splitlines()
+    plain = b"\n".join(line for line in lines if b"ordering=" not in line)  # dot's own defaults
+    start = perf_counter()
+    subprocess.run(["dot", "-Tsvg"], input=plain, capture_output=True, check=True)
+    return (perf_counter() - start) * 1000
+
+
+def report(what: str, times: list[float], peer: float) -> None:
+    middle, slow = statistics.median(times), sorted(times)[int(0.95 * (len(times) - 1) + 0.5)]
+    print(
+        f"  {what:24} median {middle:4.0f} ms, 95% within {slow:4.0f} ms, of {len(times):2}"
+        f"; dot takes {peer / middle:.1f} times the median"
+    )
+
+
+def measure_widget(notebook: Notebook, path: Path) -> None:
+    peer = dot_milliseconds(path)
+    print(f"{path.name}: dot -Tsvg draws its CFG in {peer:.0f} ms")
+    firsts = []
+    for _ in range(3):
+        notebook.command("notebook:clear-all-cell-outputs")
+        cell = notebook.add(f"explorer = nirlab.explore({str(path)!r}); explorer")
+        cell.scroll_into_view_if_needed()
+        notebook.page.wait_for_timeout(1500)
+        firsts.append(notebook.page.evaluate(_FIRST_PICTURE))
+    report("first picture", firsts, peer)
+    root = cell.locator(".nl")
+    root.scroll_into_view_if_needed()
+    steps = ["ArrowRight", 40, PAUSE_MS]
+    report("steps, while passes run", root.evaluate(_PRESSES, steps), peer)
+    notebook.evaluate("explorer.trace")
+    root.press("Home")
+    notebook.page.wait_for_timeout(3000)
+    report("steps, afterwards", root.evaluate(_PRESSES, steps), peer)
+    busiest = "max(range(len(explorer.trace)), key=lambda i: len(explorer.trace[i].events))"
+    notebook.run(f"explorer.step = {busiest}; explorer.edit = 0")
+    root.scroll_into_view_if_needed()
+    notebook.page.wait_for_selector('.nl[data-edit="0"]')
+    report("edits in a pass", root.evaluate(_PRESSES, ["ArrowRight", 25, PAUSE_MS // 2]), peer)
+
+
+def measure_movement(browser: Any, folder: Path) -> None:
+    """How far the blocks that survive a step move on screen, beside a fresh Graphviz layout."""
+    means = {}
+    for engine in ("tree", "dot"):
+        moves = []
+        for name in ("collatz", "dead_loop", "early_return", "invariant", "unroll"):
+            explorer = Explorer(nirlab.example(f"{name}.nir"), engine=engine)
+            explorer.export(folder / "page.html")
+            page = browser.new_page(viewport=VIEWPORT, reduced_motion="reduce")
+            page.goto((folder / "page.html").as_uri())
+            page.wait_for_selector(".nl-block")
+            for index, step in enumerate(explorer.trace):
+                if step.progress:
+                    before = page.evaluate(_BOXES)
+                    page.keyboard.press("Shift+ArrowRight")
+                    page.wait_for_selector(f'.nl[data-step="{index}"]')
+                    after = page.evaluate(_BOXES)
+                    pairs = [(before[id], after[id]) for id in before if id in after]
+                    moves += [abs(complex(*old) - complex(*new)) for old, new in pairs]
+            page.close()
+        means[engine] = statistics.mean(moves)
+    print(
+        f"A visible block that survives a pass moves {means['tree']:.0f} px on average; with "
+        f"Graphviz's layout, {means['dot']:.0f} px ({means['dot'] / means['tree']:.1f} times)"
+    )
+
+
+def measure_page(browser: Any, folder: Path, log: Path) -> None:
+    path = folder / "log.html"
+    trace = max((t for t in nirlab.open_log(log) if t.stage == "fragment"), key=len)
+    start = perf_counter()
+    nirlab.export(trace, path)
+    written = perf_counter() - start
+    page = browser.new_page(viewport=VIEWPORT)
+    page.goto(path.as_uri(), wait_until="commit")
+    page.wait_for_selector(".nl-row")
+    opened = page.evaluate(f"async () => {{ {_PAINTED}; return performance.now(); }}")
+    print(
+        f"The page for {log.name}'s fragment shader ({len(trace)} steps): "
+        f"{path.stat().st_size / 1e6:.1f} MB, written in {written:.1f} s, opens in {opened:.0f} ms"
+    )
+    page.close()
+
+
+def main() -> None:
+    corpus = Path(os.environ["NIRLAB_CORPUS"]) if os.environ.get("NIRLAB_CORPUS") else None
+    shaders = [nirlab.example("collatz.nir"), *([corpus / "large/ssa.nir.gz"] if corpus else [])]
+    with tempfile.TemporaryDirectory() as name, chromium() as browser:
+        folder = Path(name)
+        with jupyter_lab(folder) as server:
+            notebook = Notebook(browser.new_page(viewport=VIEWPORT), server, folder / "a.ipynb")
+            # Imports are paid once a kernel, and are not counted.
+            notebook.run("import nirlab; nirlab.explore(nirlab.example('gcd.nir'))")
+            notebook.page.wait_for_selector(".nl-row")
+            for path in shaders:
+                measure_widget(notebook, path)
+            notebook.close()
+        measure_movement(browser, folder)
+        if corpus:
+            measure_page(browser, folder, corpus / "logs/gl_raymarch.log.gz")
+
+
+if __name__ == "__main__":
+    main()
