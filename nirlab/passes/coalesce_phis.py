@@ -8,6 +8,8 @@
 
 A phi and its sources start as one set. The sets on the two sides of a copy merge unless they
 interfere: unless one's value is defined while another's is live. Each set gets a register.
+
+In Mesa this is a stage inside `nir_convert_from_ssa`.
 """
 
 from collections import defaultdict

@@ -1,8 +1,11 @@
 """Out of SSA: the three stages as one pass. The pipeline `out_of_ssa` shows them one by one.
 
-b0:  ...                           b0:  r0 = %0
-b1:  %2 = phi b0: %0, b4: %3 =>    b1:
-     %3 = iadd %2, %1                   r0 = iadd r0, %1
+    b0:  ...                           b0:  r0 = %0
+    b1:  %2 = phi b0: %0, b4: %3 =>    b1:
+         %3 = iadd %2, %1                   r0 = iadd r0, %1
+
+Mesa's checks interference by walking the dominator tree, and has one instruction for each whole
+parallel copy.
 """
 
 from nirlab.ir import Function, Metadata

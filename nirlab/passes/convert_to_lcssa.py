@@ -8,6 +8,8 @@
     %3 = ineg %1                       %3 = ineg %4
 
 A pass that then changes the loop has only those phis to keep right.
+
+Mesa's can skip values that are invariant.
 """
 
 from nirlab.ir import Builder, Cursor, Deref, Function, Loop, Metadata

@@ -1,8 +1,10 @@
 """Removing a value leaves a gap in the numbers, and new values take numbers from the end.
 
-%3 = load_const (0x1)        %0 = load_const (0x1)
-%9 = ineg %3           =>    %1 = ineg %0
-%4 = iadd %9, %3             %2 = iadd %1, %0
+    %3 = load_const (0x1)        %0 = load_const (0x1)
+    %9 = ineg %3           =>    %1 = ineg %0
+    %4 = iadd %9, %3             %2 = iadd %1, %0
+
+In Mesa this is a helper function, and not a pass.
 """
 
 from nirlab.ir import Function, Metadata

@@ -7,6 +7,9 @@
 
 Callees go first, so each copy is free of calls already. A function that nothing calls any more
 is removed. Shaders cannot recurse, so this ends.
+
+Mesa's needs returns and initializers lowered first, and leaves removing functions to another pass.
+This one does all three.
 """
 
 import graphlib

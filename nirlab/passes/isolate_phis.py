@@ -9,6 +9,8 @@
 The phi and its new sources now live only across the edges, so one register can hold them all.
 Without the copy after the phi, a later use of %2 could see the next iteration's value: the lost
 copy problem. The method is that of Boissinot et al., "Revisiting Out-of-SSA Translation".
+
+In Mesa this is a stage inside `nir_convert_from_ssa`.
 """
 
 from itertools import takewhile

@@ -1,8 +1,10 @@
 """Splits vector arithmetic into one operation for each channel, as scalar hardware needs.
 
-32x2 %2 = fadd %0, %1.yx     =>    32   %3 = fadd %0.x, %1.y
-                                   32   %4 = fadd %0.y, %1.x
-                                   32x2 %5 = vec2 %3, %4
+    32x2 %2 = fadd %0, %1.yx     =>    32   %3 = fadd %0.x, %1.y
+                                       32   %4 = fadd %0.y, %1.x
+                                       32x2 %5 = vec2 %3, %4
+
+Mesa's takes a filter, and also splits the packing opcodes.
 """
 
 import re

@@ -1,11 +1,14 @@
 """Removes a loop's continue list, the code that runs between iterations.
 
-loop {                             loop {
-    if %0 { continue }                 if %0 { STEP; continue }
-    BODY                     =>        BODY
-} continue {                           STEP
-    STEP                           }
-}
+    loop {                             loop {
+        if %0 { continue }                 if %0 { STEP; continue }
+        BODY                     =>        BODY
+    } continue {                           STEP
+        STEP                           }
+    }
+
+Mesa's moves the list when one path reaches it, and otherwise puts it at the top of the loop under
+a flag. This one always copies it.
 """
 
 from nirlab.ir import Cursor, Function, Loop, Metadata

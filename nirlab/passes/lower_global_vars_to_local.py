@@ -4,6 +4,8 @@
     impl main {                  =>        decl_var float t
 
 Only the entry point qualifies: any other function may run twice, and a global would keep its value.
+
+Mesa's moves a global into any function that is its only user.
 """
 
 from nirlab.ir import Call, Metadata, Shader

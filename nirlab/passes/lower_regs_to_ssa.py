@@ -6,6 +6,9 @@
     %3 = ineg %2                       %3 = ineg %1
 
 An undef appears only where a channel may be read before it is written.
+
+Mesa calls it `nir_lower_reg_intrinsics_to_ssa`. It gives a partly written register an undef even
+if the other channels are written before any read.
 """
 
 from collections.abc import Iterable

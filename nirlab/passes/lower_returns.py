@@ -8,6 +8,8 @@
 
 What follows a return must not run. Where it cannot simply move into the other branch, it is put
 under a test of the flag `return`. Inside a loop, a return becomes a break.
+
+Mesa's tests the flag with the rest in the else branch; this one tests its negation.
 """
 
 from nirlab.ir import Block, Builder, Construct, Cursor, Function, If, Loop, Metadata, Variable

@@ -6,6 +6,8 @@
                                  @store_deref (&a[1], %1)
 
 A struct whose members the text did not list is still copied whole.
+
+Mesa's also expands wildcards, and keeps access qualifiers; this one leaves such copies.
 """
 
 from nirlab.ir import Builder, Deref, Instr, Intrinsic, Metadata

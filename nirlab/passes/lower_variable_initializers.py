@@ -1,8 +1,11 @@
 """Turns a variable's initial value into stores that the other passes can see.
 
-decl_var float t = { 0.5 }   =>    decl_var float t
-                                   %0 = load_const (0x3f000000)
-                                   @store_deref (&t, %0)
+    decl_var float t = { 0.5 }   =>    decl_var float t
+                                       %0 = load_const (0x3f000000)
+                                       @store_deref (&t, %0)
+
+Mesa's takes a mask of modes. This one lowers locals, private globals and outputs, and leaves a
+struct whose members are not known.
 """
 
 from nirlab.ir import Builder, Constant, Cursor, Deref, Metadata, Shader

@@ -8,6 +8,9 @@
 
 Each vector inside an array or a struct is promoted on its own, so long as every access that
 could touch it names it by constant indices. The derefs stay behind for `opt_dce`.
+
+Mesa's turns each load into a `mov`, and lowers copies itself. This one uses the value directly,
+and leaves a variable that is copied whole or indexed by component.
 """
 
 from collections import defaultdict

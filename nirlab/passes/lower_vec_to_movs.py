@@ -5,6 +5,8 @@
 
 Channels from the same value share a move. A vector that goes straight into a register is built
 there; if it reads that register too, those channels move first, before any is overwritten.
+
+Mesa now calls it `nir_lower_vec_to_regs`, and can have the arithmetic write the register itself.
 """
 
 from nirlab.ir import Builder, Instr, Intrinsic, Metadata, Src, Undef, Value

@@ -1,7 +1,9 @@
 """Algebraic simplification, by the table in `algebraic.rules`.
 
-%1 = load_const (0x8)
-%2 = imul %0, %1             =>    %4 = ishl %0, 3
+    %1 = load_const (0x8)
+    %2 = imul %0, %1             =>    %4 = ishl %0, 3
+
+Mesa's has thousands of rules, some of which lower opcodes for the hardware or use value ranges.
 """
 
 from functools import cache

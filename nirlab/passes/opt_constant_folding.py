@@ -5,6 +5,8 @@
     %2 = imul %0, %1             %3 = load_const (0x6)
 
 The interpreter evaluates opcodes with the same code, so the two cannot disagree.
+
+Mesa's also folds loads of constant data, some intrinsics and texture sources.
 """
 
 from functools import lru_cache

@@ -6,6 +6,8 @@
 
 Arithmetic can swizzle, so it can look through any copy whose channels it takes from one value.
 Other users need the whole of a value, in order.
+
+Mesa's works the same way.
 """
 
 from nirlab.ir import Alu, Function, Metadata, Src

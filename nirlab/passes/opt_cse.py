@@ -7,6 +7,8 @@
 An instruction can stand in for its twin only if it has run whenever the twin runs: it has to
 dominate it. The walk goes down the dominator tree, so once an earlier instruction fails to
 dominate one twin it dominates no later one, and the newer takes its place in the table.
+
+Mesa's merges twins whose float controls differ, keeping the stricter; this one keeps both.
 """
 
 from collections.abc import Hashable

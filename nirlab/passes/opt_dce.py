@@ -6,6 +6,8 @@
 
 Marking what is needed, rather than removing what is unused, also catches values that only use
 each other, such as the counter of a loop that no longer reads it.
+
+Mesa's walks backwards and repeats each loop until nothing changes; the result is the same.
 """
 
 from nirlab.ir import Function, Metadata

@@ -10,6 +10,9 @@
 
 Every removal extracts control flow, which throws away all metadata. So the search for dead ifs
 and loops requires dominance and liveness right before it uses them, and ends before it edits.
+
+Mesa's removes one dead node and starts again. This one finds them all first, and keeps a loop that
+never ends.
 """
 
 from nirlab.analysis import require

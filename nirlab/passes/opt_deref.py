@@ -1,8 +1,10 @@
 """Removes casts that change nothing. Inlining leaves one for each pointer that was passed.
 
-%0 = deref_var &n (function_temp uint)
-%1 = deref_cast (uint *)%0 (function_temp uint)   =>
-%2 = @load_deref (%1)                                   %2 = @load_deref (%0)
+    %0 = deref_var &n (function_temp uint)
+    %1 = deref_cast (uint *)%0 (function_temp uint)   =>
+    %2 = @load_deref (%1)                                   %2 = @load_deref (%0)
+
+Mesa's also merges chains of casts and narrows their modes and alignments.
 """
 
 from nirlab.ir import Deref, Instr, Metadata, Tex

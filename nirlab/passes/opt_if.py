@@ -1,11 +1,13 @@
 """Uses what an if says about its condition.
 
-%1 = inot %0                       if %0 {
-if %1 {                                B
-    %4 = bcsel %0, %2, %3    =>    } else {
-} else {                               %4 = bcsel false, %2, %3
-    B                              }
-}
+    %1 = inot %0                       if %0 {
+    if %1 {                                B
+        %4 = bcsel %0, %2, %3    =>    } else {
+    } else {                               %4 = bcsel false, %2, %3
+        B                              }
+    }
+
+Mesa's also merges ifs with one condition, and splits arithmetic on loop phis.
 """
 
 from nirlab.ir import Block, Builder, Const, Cursor, Function, If, Metadata, Undef, Value

@@ -1,11 +1,13 @@
 """Puts loops in the shape that loop analysis understands: exits at the top level, no continues.
 
-loop {                             loop {
-    if %0 {                            if %0 { } else { break }
-        if %1 { continue }   =>        if %1 { } else { BODY }
-        BODY                       }
-    } else { break }
-}
+    loop {                             loop {
+        if %0 {                            if %0 { } else { break }
+            if %1 { continue }   =>        if %1 { } else { BODY }
+            BODY                       }
+        } else { break }
+    }
+
+Mesa's also peels a first iteration that ends in a break, and merges terminators.
 """
 
 from itertools import pairwise

@@ -8,6 +8,8 @@
 
 The code before the terminator runs once more than the code after it. A terminator that may fire
 at any time stays, without its break: the rest of the iterations go inside its other branch.
+
+Mesa's takes its limits from the driver, and can unroll partly by guessing a trip count.
 """
 
 from nirlab.analysis import require

@@ -5,6 +5,9 @@
     %5 = fadd %4, %2                   %7 = ffma %6, %1, %2
 
 `ffma` rounds once where the pair rounds twice, so exact arithmetic is left alone.
+
+In Mesa this is Intel's pass; other drivers fuse by late algebraic rules. Intel's leaves a pair
+whose constants could be folded in.
 """
 
 from nirlab.ir import Alu, Builder, Function, Metadata, Operand, Src

@@ -8,6 +8,8 @@
 
 Only code that is harmless when it should not have run can be speculated: nothing with an effect,
 and no load that the condition might have been guarding.
+
+Mesa's has options for loads, discards and expensive arithmetic, and can merge nested ifs.
 """
 
 from nirlab.ir import Alu, Builder, Const, Cursor, Deref, Function, If, Instr, Metadata, Undef

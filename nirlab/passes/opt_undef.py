@@ -5,6 +5,8 @@
     %4 = ineg %3                       %4 = ineg %2
 
 Arithmetic on an undef is not undefined in general: `undef | true` is true.
+
+Mesa's also trims write masks, and may replace an undef by zero or NaN.
 """
 
 from nirlab.ir import Builder, Instr, Metadata, Operand, Undef

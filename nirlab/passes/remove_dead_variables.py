@@ -1,8 +1,10 @@
 """Removes private variables that are never read, with the stores to them.
 
-decl_var uint t
-%0 = deref_var &t        =>
-@store_deref (%0, %1)
+    decl_var uint t
+    %0 = deref_var &t        =>
+    @store_deref (%0, %1)
+
+Mesa's takes a mask of modes, and can remove inputs, outputs and uniforms too.
 """
 
 from nirlab.ir import Deref, Instr, Metadata, Shader, Src

@@ -6,6 +6,8 @@
 
 In the text a group is its loads, then its copies, then its stores. Afterwards each move is one
 load and one store, as a machine would do it.
+
+In Mesa this is a stage inside `nir_convert_from_ssa`.
 """
 
 from typing import cast

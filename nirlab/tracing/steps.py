@@ -26,6 +26,7 @@ class Step:
 
     # For a step read from text: its ids were matched to the step before by structure.
     inferred = False
+    is_partial = False  # its dump was cut off
     notices: Sequence[str] = ()  # what the reader skipped or assumed, each with its line
     faults: Sequence[Fault] = ()  # what makes the shader invalid, if it was checked
     error = ""  # why the trace ends here, if the pass failed

@@ -17,7 +17,7 @@ def save_trace(trace: Trace, path: PathLike) -> None:
             states = step.metadata
             metadata = None if states is None else tuple((id, *s) for id, s in states.items())
             verdict = step.error, tuple(step.faults), tuple(step.wrongly_preserved.items())
-            origin = step.inferred, tuple(step.notices)
+            origin = step.inferred, step.is_partial, tuple(step.notices)
             rows.append(
                 (step.name, step.snapshot, step.progress, step.events, metadata, *verdict, *origin)
             )
@@ -39,7 +39,7 @@ def trace_from_bytes(data: bytes) -> Trace:
             previous = steps[-1] if steps else None
             step = Step(name, snapshot, previous, progress=progress, events=events, metadata=states)
             step.error, step.faults, step.wrongly_preserved = error, faults, dict(wrong)
-            step.inferred, step.notices = origin
+            step.inferred, step.is_partial, step.notices = origin
             steps.append(step)
         str(Shader(steps[-1].snapshot))
     return Trace(steps)

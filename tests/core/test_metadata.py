@@ -54,7 +54,7 @@ def test_a_step_keeps_its_metadata_and_looking_changes_nothing():
     str(shader), nirlab.validate(shader), trace[1].edits
     assert shader.entrypoint.valid_metadata == Metadata.CONTROL_FLOW
     assert shader.entrypoint.blocks[1].idom is shader.entrypoint.blocks[0]
-    with pytest.raises(MetadataError, match="extracting control flow in opt_loop"):
+    with pytest.raises(MetadataError, match="invalidated by .* in opt_loop"):
         _ = trace[2].shader.entrypoint.blocks[1].idom
 
 

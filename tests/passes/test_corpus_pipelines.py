@@ -5,6 +5,7 @@ import json
 import numpy as np
 
 import nirlab
+from benchmarks.optimizer import sizes
 from nirlab import Metadata
 from tests.corpus import CORPUS, needs_corpus, over_corpus
 
@@ -33,17 +34,9 @@ def test_every_step_gives_the_drivers_result(path):
 
 @needs_corpus
 def test_optimize_is_close_to_mesa():
-    def totals(shaders):
-        impls = [impl for shader in shaders for impl in shader.impls]
-        return sum(len(list(impl.instrs)) for impl in impls), sum(len(impl.loops) for impl in impls)
-
-    folders = sorted((CORPUS / "shaders").iterdir())
-    mesa = totals(nirlab.load(folder / "opt.nir") for folder in folders)
-    ours = totals(
-        nirlab.trace(nirlab.load(folder / "raw.nir"), validate=False).result for folder in folders
-    )
-    assert ours[0] <= 1.05 * mesa[0]
-    assert ours[1] <= 1.1 * mesa[1]
+    instructions, loops, mesa_instructions, mesa_loops = sizes(CORPUS)["total"]
+    assert instructions <= 1.05 * mesa_instructions
+    assert loops <= 1.1 * mesa_loops
 
 
 @over_corpus("shaders/*/opt.json")

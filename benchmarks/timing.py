@@ -1,0 +1,36 @@
+"""How every benchmark measures."""
+
+from __future__ import annotations
+
+import gc
+import tracemalloc
+from collections.abc import Callable
+from time import process_time
+from typing import Any
+
+
+def seconds(
+    work: Callable[..., object], repeats: int = 3, fresh: Callable[[], Any] | None = None
+) -> float:
+    """The least processor time of some runs. `fresh` makes each run's argument, untimed."""
+    times = []
+    for _ in range(repeats):
+        arguments = [fresh()] if fresh else []
+        gc.collect()
+        start = process_time()
+        result = work(*arguments)
+        times.append(process_time() - start)
+        del result, arguments
+    return min(times)
+
+
+def allocated(work: Callable[[], object]) -> tuple[int, int]:
+    """The bytes that the result of `work` holds on to, and the most that it needed."""
+    gc.collect()
+    tracemalloc.start()
+    result = work()
+    gc.collect()
+    sizes = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    del result
+    return sizes
