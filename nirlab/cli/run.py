@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from nirlab.cli.streams import load_shader, write_text
+from nirlab.cli.streams import add_shader_arguments, load_shader, write_text
 from nirlab.errors import NirlabError
 from nirlab.files import decode, read_bytes
 from nirlab.interpreter import Run, RunError, run
@@ -31,7 +31,7 @@ _HEADINGS = {
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("file", help="a shader, or - for standard input")
+    add_shader_arguments(parser)
     add_input_options(parser)
     parser.add_argument("--seed", type=int, help="make up whatever is not given")
     parser.add_argument(
@@ -72,7 +72,7 @@ def given_inputs(args: Namespace) -> dict[str, Any]:
 
 
 def main(args: Namespace) -> int:
-    shader = load_shader(args.file)
+    shader = load_shader(args.file, args.entry, args.stage)
     try:
         result = run(shader, **given_inputs(args), seed=args.seed, budget=args.budget)
     except RunError as error:

@@ -44,6 +44,18 @@ class Inputs:
         for name in ("buffers", "inputs", "textures", "images"):
             if not isinstance(getattr(self, name), Mapping):
                 raise RunError(f"{name} must be a dict, such as {{0: data}}")
+        counts, stated = self._workgroup_counts, self.invocations
+        is_valid = 1 <= len(counts) <= 3 and all(
+            isinstance(n, (int, np.integer)) and n > 0 for n in counts
+        )
+        if self.workgroups is not None and not is_valid:
+            raise RunError(f"workgroups takes one to three counts above 0, not {counts}")
+        if stated is not None and not (isinstance(stated, (int, np.integer)) and stated > 0):
+            raise RunError(f"invocations takes a count above 0, not {stated!r}")
+
+    @property
+    def _workgroup_counts(self) -> list[int]:
+        return list(np.atleast_1d(np.array(self.workgroups, object)).tolist())
 
     @property
     def is_all_made_up(self) -> bool:
@@ -65,16 +77,10 @@ class Inputs:
     def dispatch(self, shader: Shader) -> Dispatch:
         """How many invocations to run: as stated, or one for each row of the inputs."""
         size = math.prod(workgroup_size(shader))
-        stated = self.invocations
         if self.workgroups is not None:
-            counts: list[int] = np.atleast_1d(self.workgroups).tolist()
-            if not 1 <= len(counts) <= 3 or not all(type(n) is int and n > 0 for n in counts):
-                raise RunError(f"workgroups takes one to three counts above 0, not {counts}")
-            x, y, z, *_ = *counts, 1, 1
+            x, y, z, *_ = *map(int, self._workgroup_counts), 1, 1
             return Dispatch((x, y, z), x * y * z * size)
-        if stated is not None and not (isinstance(stated, (int, np.integer)) and stated > 0):
-            raise RunError(f"invocations takes a count above 0, not {stated!r}")
-        count = stated or self._rows_given(shader)
+        count = self.invocations or self._rows_given(shader)
         if not count and not has_workgroups(shader) and self.seed is not None:
             count = _MADE_UP_INVOCATIONS
         count = int(count or size)

@@ -89,16 +89,26 @@ def has_members(data: Any) -> bool:
     return isinstance(data, Mapping) or bool(isinstance(data, np.ndarray) and data.dtype.names)
 
 
+def by_path(data: Any) -> dict[str, Any]:
+    """Nested dicts, lists of them and structured arrays as one dict, keyed like "light.power"."""
+    members, pending = {}, [("", data)]
+    for prefix, part in pending:
+        if isinstance(part, list) and part and all(isinstance(item, Mapping) for item in part):
+            part = {name: [item.get(name) for item in part] for name in part[0]}
+        if has_members(part):
+            names = part if isinstance(part, Mapping) else part.dtype.names
+            pending += [(f"{prefix}{name}.", part[name]) for name in names]
+        else:
+            members[prefix[:-1]] = part
+    return members
+
+
 def pick_member(data: Any, path: tuple[str, ...], what: str) -> Any:
-    """From a dict or a structured array. A dict may be nested, or have keys like "light.power"."""
-    if isinstance(data, Mapping) and ".".join(path) in data:
-        return data[".".join(path)]
     try:
-        for name in path:
-            data = [item[name] for item in data] if isinstance(data, list) else data[name]
-    except (KeyError, ValueError, IndexError, TypeError):
-        raise RunError(f"{what} lacks the member {'.'.join(path)}") from None
-    return data
+        return by_path(data)[".".join(path)]
+    except KeyError:
+        cause = f"lacks the member {'.'.join(path)}" if path else "has no members"
+        raise RunError(f"{what} {cause}") from None
 
 
 class Given:
@@ -111,9 +121,9 @@ class Given:
         if isinstance(data, (bytes, bytearray, memoryview)):
             self.data = np.frombuffer(data, np.uint8).copy()
         elif isinstance(data, np.ndarray):
-            self.data = np.array(data, order="C")
+            self.data = np.array(data, data.dtype.newbyteorder("="), order="C")
         else:
-            self.data = dict(data) if isinstance(data, Mapping) else data
+            self.data = by_path(data) if isinstance(data, Mapping) else data
 
     @property
     def _is_plain_numbers(self) -> bool:
@@ -162,9 +172,7 @@ class Given:
     def _by_name(self, leaf: Leaf, what: str) -> Array:
         member = pick_member(self.data, leaf.path, self.name)
         view = _shaped(convert(member, leaf.dtype, what), leaf, what)
-        if isinstance(self.data, np.ndarray):
-            self.data = {name: self.data[name] for name in self.data.dtype.names or ()}
-        self.data[".".join(leaf.path)] = view
+        self.data = by_path(self.data) | {".".join(leaf.path): view}
         return view
 
 

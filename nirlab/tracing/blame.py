@@ -116,12 +116,17 @@ def blame(subject: Any, *, internal: bool = False, **options: Any) -> Blame:
     verdicts: list[Verdict] = []
     total = sum(getattr(trace, "dump_count", len(trace)) for trace in traces)
     with Progress("checking", total) as progress:
-        for verdict in (v for trace in traces for v in _verdicts(trace, Comparer(**options))):
+        for verdict in (v for trace in traces for v in _verdicts(trace, _comparer(trace, options))):
             verdicts.append(verdict)
             progress.advance()
             if verdict.outcome in ("differs", "invalid"):
                 break
     return Blame(verdicts, len(everything) - len(traces))
+
+
+def _comparer(trace: Trace, options: dict[str, Any]) -> Comparer:
+    # In nirlab's passes `exact` preserves NaN and signed zero too. In Mesa's it need not.
+    return Comparer(**{"strict": bool(trace) and not trace[0].inferred, **options})
 
 
 def _shader_name(trace: Trace) -> str:

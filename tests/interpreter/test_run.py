@@ -226,3 +226,13 @@ def test_deep_nesting():
     body = "1 %4 = ult %0, %2\n" + "if %4 {\n" * depth + "@store_ssbo (%2, %1, %3) (wrmask=x)\n"
     run = nirlab.run(compute(body + "}\n" * depth), {1: np.full(4, 9, np.uint32)})
     assert run.buffers[1].tolist() == [9, 1, 2, 3]
+
+
+def test_nested_members_come_back_by_their_paths():
+    nested = BLOCK.replace(
+        "32x2 %4 = deref_struct &%3->scale",
+        "32x2 %10 = deref_struct &%3->inner (ssbo Inner)\n32x2 %4 = deref_struct &%10->scale",
+    )
+    run = nirlab.run(shader(nested), {3: {"inner": {"scale": 2}, "points": np.ones((2, 3))}})
+    assert sorted(run.buffers[3]) == ["inner.scale", "points"]
+    assert run.buffers[3]["points"][1].tolist() == [2, 1, 2]

@@ -29,6 +29,7 @@ BUDGET = 100_000
 _QUICK_STEPS = 2_500
 _ROUNDS, _FEW_ROUNDS = 12, 2  # of disturbed runs: before an accusation, and before giving up
 _THRESHOLD_OPS = re.compile(r"[iuf](eq|neu?|lt|ge|min|max)\d*")
+_WITNESSES, _WITNESS_STEPS = 4, 15_000  # the lanes to keep for a block, and how slow they may be
 _NEVER = 1 << 62
 _FILLS = (0xFF, 0x3D)  # after 0: what else to try for a value that has become undefined
 
@@ -148,14 +149,15 @@ class Comparer:
 
 
 def _not_worth_the_wait(state: State) -> Array:
-    """The slowest lanes decide how long a run takes. Those that reach no block of their own go."""
+    """The slowest lanes decide how long a run takes. They go, unless a block needs them."""
     steps = np.where(state.unfinished | state.skipped, _NEVER, state.steps)
     if state.cooperates:
         return np.asarray(steps == _NEVER)
     is_kept = steps <= max(_QUICK_STEPS, np.sort(steps)[len(steps) // 2])
     for visitors in state.visitors.values():
-        if not (visitors & is_kept).any():
-            is_kept[np.where(visitors, steps, _NEVER + 1).argmin()] = True
+        if np.count_nonzero(visitors & is_kept) < _WITNESSES:
+            lanes = np.flatnonzero(visitors & (steps <= _WITNESS_STEPS))
+            is_kept[lanes[np.argsort(steps[lanes], kind="stable")[:_WITNESSES]]] = True
     return np.asarray(~is_kept | (steps == _NEVER))
 
 

@@ -102,7 +102,9 @@ class Difference:
     @cached_property
     def inputs(self) -> dict[str, Any]:
         """What the invocation read, by where it was."""
-        return self.runs[0].reads(self.invocation) | self.runs[1].reads(self.invocation)
+        old, new = (run.reads(self.invocation) for run in self.runs)
+        # A load has no type of its own, so either shader may be the one that shows it.
+        return old | {at: n for at, n in new.items() if at not in old or isinstance(n, np.floating)}
 
     @property
     def workgroups(self) -> tuple[int, ...]:
