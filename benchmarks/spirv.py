@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import subprocess
 import tempfile
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from time import process_time
 
 import nirlab
+from benchmarks.timing import seconds
 from nirlab.formats.glsl import find_glslang
 from nirlab.formats.spirv import read_spirv
 
@@ -33,15 +33,6 @@ def _module(glslang: str, shape: str, scale: int) -> bytes:
         return Path(folder, "out.spv").read_bytes()
 
 
-def _seconds(work: Callable[..., object], argument: object) -> float:
-    times = []
-    for _ in range(3):
-        start = process_time()
-        work(argument)
-        times.append(process_time() - start)
-    return min(times)
-
-
 def main() -> None:
     glslang = find_glslang()
     if glslang is None:
@@ -52,11 +43,7 @@ def main() -> None:
         small, large = (_module(glslang, shape, scale) for scale in (1, 10))
         shader = read_spirv(large)
         count = sum(len(block.instrs) for block in shader.entrypoint.blocks)
-        seconds = _seconds(read_spirv, large)
-        to_text = seconds / _seconds(nirlab.parse, str(shader))
-        growth = seconds / _seconds(read_spirv, small)
-        print(f"{shape:15} {count:12,} {1e6 * seconds / count:8.1f} {to_text:19.1f} {growth:23.1f}")
-
-
-if __name__ == "__main__":
-    main()
+        cost = seconds(partial(read_spirv, large))
+        to_text = cost / seconds(partial(nirlab.parse, str(shader)))
+        growth = cost / seconds(partial(read_spirv, small))
+        print(f"{shape:15} {count:12,} {1e6 * cost / count:8.1f} {to_text:19.1f} {growth:23.1f}")

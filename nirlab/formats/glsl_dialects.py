@@ -14,7 +14,7 @@ from nirlab.formats.stages import SUFFIXES, supported_stage
 from nirlab.ir.records import Source
 
 _COMMENT = re.compile(r"//.*|/\*(?s:.*?)(?:\*/|\Z)")
-_FENCED = re.compile(r"\A(.*?^```\w*$)(.*?)^```$.*", re.MULTILINE | re.DOTALL)
+_FENCED = re.compile(r"\A((?>.*?^```\w*$))(.*?)^```$.*", re.MULTILINE | re.DOTALL)
 _VERSION = re.compile(r"^[ \t]*#[ \t]*version[ \t]+(\d{1,4})\b[ \t]*(\w*)", re.MULTILINE)
 _PRAGMA = re.compile(r"#[ \t]*pragma[ \t]+shader_stage\((\w+)\)")
 # The first that matches decides, and a shader with none of these is a fragment shader.

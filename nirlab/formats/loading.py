@@ -18,7 +18,7 @@ from nirlab.ir.serialize import deserialize, magic
 _GZIP_MAGIC = b"\x1f\x8b"
 _SPIRV_MAGICS = (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03")
 # A Mesa log may quote the GLSL too, so any sign of NIR decides.
-_NIR = re.compile(rb"MESA_SHADER_|decl_function |impl \S+ \{|block (?:b|block_)\d+:|^nir_", re.M)
+_NIR = re.compile(rb"shader: MESA_SHADER_|decl_function |impl \S+ \{|block (?:b|block_)\d+:")
 _GLSL = re.compile(rb"#[ \t]*version[ \t]+\d|void\s+main(?:Image)?\s*\(")
 _ASSEMBLY = re.compile(rb"^[ \t]*OpCapability ", re.M)
 

@@ -89,7 +89,11 @@ def mutated(module, rng):
     words = list(struct.unpack(f"<{len(module) // 4}I", module))
     for _ in range(rng.choice([1, 1, 2])):
         at = rng.randrange(5, len(words))
-        if words[at] >> 16:  # Probably an instruction's first word: keep its length.
+        length = words[at] >> 16
+        if 1 < length < 20 and rng.random() < 0.5:  # Cut an instruction short, or cut it out.
+            shorter = [words[at] - 0x10000, *words[at + 1 : at + length - 1]]
+            words[at : at + length] = rng.choice([shorter, []])
+        elif length:  # Probably an instruction's first word: keep its length.
             words[at] = words[at] & ~0xFFFF | rng.randrange(367)
         else:
             nearby = words[at] + rng.choice([-1, 1])

@@ -32,6 +32,11 @@ DIALECTS = {
         uniform sampler2D texture; varying vec2 uv;
         void main() {
             gl_FragColor = texture2D(texture, uv) * 2.0; }""",
+    "es 1.00": """#version 100
+        #extension GL_OES_standard_derivatives : enable
+        precision highp float; uniform sampler2D map; varying vec2 uv;
+        void main() {
+            gl_FragColor = texture2D(map, uv) * fwidth(uv.x); }""",
     "opengl 2": """#version 120
         uniform samplerCube sky; varying vec3 ray;
         void main() {
