@@ -13,7 +13,6 @@ from tests.spirv.tools import SHADERS, assert_sound, compiled, needs_glslang, ne
 
 pytestmark = needs_glslang
 NAMES = sorted(path.name for path in SHADERS.iterdir())
-CANNOT_RUN = {"linked.comp"}  # The interpreter has no device addresses.
 NOT_FOR_VULKAN = {"phong.frag", "tonemap.frag.hlsl"}
 
 
@@ -34,8 +33,7 @@ def test_it_loads_and_optimizes(name):
     result = nirlab.trace(shader, "optimize").result
     assert_sound(shader)
     assert_sound(result)
-    if name not in CANNOT_RUN:
-        assert_same_results(shader, result)
+    assert_same_results(shader, result)
 
 
 @needs_tools
@@ -44,8 +42,7 @@ def test_spirv_opt_changes_no_result(name):
     module = compiled((SHADERS / name).read_text(), name[-4:])
     shader = read_spirv(optimized(module))
     assert_sound(shader)
-    if name not in CANNOT_RUN:
-        assert_same_results(read_spirv(module), shader)
+    assert_same_results(read_spirv(module), shader)
 
 
 @pytest.mark.parametrize(
