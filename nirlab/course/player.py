@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-import base64
-import hashlib
-import html
-import json
 from collections.abc import Sequence
 from pathlib import Path
-from string import Template
 from typing import Any
 
 import networkx as nx
 import traitlets
 
+from nirlab.analysis.dominance import DominatorTree
+from nirlab.analysis.flow import FlowGraph
 from nirlab.course.film import Film
 from nirlab.course.graphs import Graph
 from nirlab.errors import NirlabError
-from nirlab.files import PathLike, write_bytes
-from nirlab.ui.bundle import STATIC, bundle, stylesheet
+from nirlab.files import PathLike
+from nirlab.ui.bundle import bundle, stylesheet
 from nirlab.ui.layout import draw, layout
+from nirlab.ui.page import write_html
 from nirlab.ui.pictured import PicturedWidget
 
 _STATIC = Path(__file__).parent / "static"
@@ -84,13 +82,22 @@ def _film_data(film: Film) -> dict[str, Any]:
             box["height"] = max(
                 box["height"], _TITLE_HEIGHT + len(lines) * _ROW_HEIGHT + bool(lines) * 4
             )
-    fields = ("title", "rule", "labels", "legend", "columns", "rows", "is_flow", "is_menu")
+    fields = ("title", "rule", "labels", "legend", "columns", "rows", "is_menu")
     return {
         **{name: getattr(film, name) for name in fields},
-        "graph": layout(digraph),
+        "graph": _with_back_edges(layout(digraph), film),
         "tree": _tree_layout(film),
         "frames": [{name: part for name, part in vars(f).items() if part} for f in film.frames],
     }
+
+
+def _with_back_edges(placed: dict[str, Any], film: Film) -> dict[str, Any]:
+    """A back edge leads to a dominator. Not every edge that is drawn upwards does."""
+    tree = DominatorTree(FlowGraph(film.successors))
+    reachable = set(tree.preorder) if film.is_flow else set()
+    for edge in placed["edges"]:
+        edge["back"] = edge["from"] in reachable and tree.dominates(edge["to"], edge["from"])
+    return placed
 
 
 def _tree_layout(film: Film) -> dict[str, Any] | None:
@@ -112,14 +119,3 @@ def _size_boxes(digraph: Any, labels: Sequence[str]) -> None:
     for node, box in digraph.nodes.items():
         width = min(len(labels[node]), _MOST_CHARS) * _TITLE_CHAR_WIDTH + _TITLE_MARGIN
         box.update(width=width, height=_TITLE_HEIGHT)
-
-
-def write_html(path: PathLike, *, title: str, style: str, data: Any, script: str) -> None:
-    page = Template((STATIC / "page.html").read_text(encoding="utf-8")).substitute(
-        title=html.escape(title),
-        style=style,
-        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
-        script=script,
-        digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-    )
-    write_bytes(path, page.encode(errors="replace"))

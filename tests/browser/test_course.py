@@ -61,6 +61,7 @@ def test_a_wrong_guess_in_the_tree_is_corrected_and_can_be_stepped_back_to(play)
     page = play(watch(TWO_DOORS, "dominators"))
     into_e = page.locator('.nc-tree .nl-edge[data-to="E"]')
     expect(into_e).to_have_count(0)
+    expect(page.locator(".is-back")).to_have_count(0)  # Neither door dominates the other.
     press(page, "ArrowRight", 7)
     expect(page.locator(".nc-say")).to_contain_text("changes from C to A")
     expect(into_e).to_have_attribute("data-from", "A")
@@ -71,6 +72,7 @@ def test_a_wrong_guess_in_the_tree_is_corrected_and_can_be_stepped_back_to(play)
 
 def test_each_tab_ends_with_its_answer(play):
     page = play(watch(LOOP, code=CODE))
+    expect(page.locator(".is-back")).to_have_attribute("data-from", "B2")
     for tab, node, cells in [
         ("Frontiers", "B2", ["B1"]),
         ("Liveness", "B2", ["i", "i", "i, n", "i, n"]),

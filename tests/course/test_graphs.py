@@ -98,6 +98,13 @@ def test_renaming_reads_like_a_book():
     assert film.table()["holds"] == {"i": "i₂", "n": "n₀"}
 
 
+def test_what_statements_read_and_write():
+    code = "L1: a, b = f(p), q\r\nc ← a <= r; m[i] = c; if s != 1 and t == 2 goto L1; d <- d"
+    graph = flow_graph([(1, 2)], code={1: code})
+    assert graph.live_in[1] == set("pqrmistd")
+    assert graph.summaries[0].defs == set("abcd")
+
+
 def test_the_kinds_of_phi_differ():
     code = {"L": "x = 1; y = 1; t = 1", "R": "x = 2; y = 2; t = 2", "J": "print x", "A": "print y"}
     graph = flow_graph({"A": ["L", "R"], "L": "J", "R": "J"}, code=code)
@@ -148,6 +155,9 @@ def test_answers_have_no_limit_but_pictures_do():
         ([(1, 2)], {"uses": ["a"]}, "dictionary"),
         ([(0, 2)], {"uses": {0: "a"}, "code": {0: "a = 1"}}, "not both"),
         ([(1, 2)], {"phis": "maximal", "defs": {1: "a"}}, "semi-pruned"),
+        ([(1, 2)], {"code": {1: "read x"}}, "cannot tell what `read x`"),
+        ([(1, 2)], {"code": {1: "if c then x = 1"}}, "cannot tell"),
+        ([(1, 2)], {"code": {1: "x++"}}, "cannot tell"),
         ([(1, 2)], {"colour": 1}, "no option called colour"),
         ("impl main {\n}\n", {"entry": "b0"}, "has its own"),
     ],

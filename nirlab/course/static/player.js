@@ -12,7 +12,7 @@ class Player {
     this.model = model;
     this.timer = null;
     this.graph = new Canvas("Flow graph", { readable: READABLE });
-    this.tree = new Canvas("Dominator tree", { readable: READABLE });
+    this.tree = new Canvas("Dominator tree", { readable: [0.55, READABLE[1]] });
     this.tabs = h("div.nc-tabs");
     this.rule = h("p.nc-rule");
     this.say = h("p.nc-say", { "aria-live": "polite" });

@@ -60,7 +60,7 @@ export function graphPicture(scene, onPick) {
   const edges = graph.edges.map(({ from, to, back, points, tip }) => {
     const key = String([from, to]);
     const names = classes(
-      back && scene.film.is_flow && "is-back",
+      back && "is-back",
       lit.has(key) && "nc-lit",
       scene.spent.has(key) && "nc-spent",
     );
