@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 
-AREAS = ("core", "scaling", "optimizer", "logs", "spirv", "interpreter", "explorer")
+AREAS = ("core", "scaling", "optimizer", "logs", "spirv", "interpreter", "course", "explorer")
 
 areas, sys.argv[1:] = sys.argv[1:] or AREAS, []
 for area in areas:

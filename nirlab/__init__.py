@@ -27,6 +27,7 @@ _HOMES = {
     "formats.python": "shader array vector uint int8 int16 int64 uint8 uint16 uint64 float16 "
     "float64 vec2 vec3 vec4 ivec2 ivec3 ivec4 uvec2 uvec3 uvec4 bvec2 bvec3 bvec4",
     "tracing.logs": "open_log read_log trace_dumps",
+    "tracing.compare": "compare",
     "tracing.blame": "blame",
     "checking": "check reduce random_shader",
     "ui": "explore export show",

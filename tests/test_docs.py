@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pytest
 
+import nirlab
+from nirlab.cli import main
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -27,6 +30,16 @@ def test_examples_run(page, tmp_path, monkeypatch):
         # `@nirlab.shader` reads its function's source.
         linecache.cache[name] = (len(code), None, code.splitlines(True), name)
         exec(compile(code, name, "exec"), namespace)
+
+
+def test_commands_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(nirlab.example("gcd.nir"), tmp_path)
+    commands = re.findall(
+        r"^\$ nirlab (.*)", (ROOT / "docs/command-line.md").read_text(), re.MULTILINE
+    )
+    assert [main(command.split()) for command in commands] == [0] * len(commands)
+    assert (tmp_path / "gcd.html").exists()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

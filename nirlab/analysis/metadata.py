@@ -10,6 +10,7 @@ from nirlab.analysis.liveness import compute_liveness
 from nirlab.analysis.loops import LoopOptions, analyze_loops
 from nirlab.errors import MetadataError
 from nirlab.ir import Block, Function, Instr, Metadata
+from nirlab.ir.snapshot import without_collection
 
 
 class Analysis(NamedTuple):
@@ -65,6 +66,7 @@ def require(
             impl._results[flag] = result
 
 
+@without_collection()
 def _compute(impl: Function, flag: Metadata, options: LoopOptions | None) -> Any:
     arguments = [options] if flag == Metadata.LOOP_ANALYSIS and options else []
     return ANALYSES[flag].compute(impl, *arguments)

@@ -22,7 +22,7 @@ _FREE_OPS = COPY_OPS | {"fneg", "fabs", "ineg", "iabs", "fsat"}  # Hardware fold
 
 @function_pass(preserves=Metadata.NONE)
 def opt_peephole_select(impl: Function, limit: int = 8) -> bool:
-    """Replace an if with at most `limit` operations, and its phis, by selects."""
+    """Replace a small if, and its phis, by selects."""
     progress = False
     for node in impl.inside_out:
         if isinstance(node, If) and _can_flatten(node, limit):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from nirlab.ir import Snapshot
 from nirlab.ir.records import BlockRecord, IfRecord, InstrRecord, LoopRecord
+from nirlab.ir.snapshot import without_collection
 
 _Record = InstrRecord | BlockRecord | IfRecord | LoopRecord
 
@@ -25,6 +26,7 @@ class Diff(NamedTuple):
         return not (self.added or self.removed or self.changed or self.moved)
 
 
+@without_collection()
 def diff(before: Snapshot, after: Snapshot) -> Diff:
     # A block that did not change is the very same record in both, so it need not be opened.
     old_nodes, new_nodes = list(_nodes(before)), list(_nodes(after))
