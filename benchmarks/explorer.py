@@ -8,7 +8,6 @@ from __future__ import annotations
 import os
 import statistics
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from time import perf_counter
@@ -17,9 +16,6 @@ from typing import Any
 import nirlab
 from nirlab.ui import Explorer
 from nirlab.ui.layout import to_dot
-
-sys.path.insert(0, str(Path(__file__).parents[1]))  # for the tests' way to drive JupyterLab
-
 from tests.browser.driving import Notebook, chromium, jupyter_lab
 
 VIEWPORT = {"width": 1280, "height": 900}
@@ -103,7 +99,10 @@ def measure_movement(browser: Any, folder: Path) -> None:
     for engine in ("tree", "dot"):
         moves = []
         for name in ("collatz", "dead_loop", "early_return", "invariant", "unroll"):
-            explorer = Explorer(nirlab.example(f"{name}.nir"), engine=engine)
+            trace = nirlab.trace(nirlab.load(nirlab.example(f"{name}.nir")))
+            for step in trace:
+                step.events = ()  # The insides of the passes would only slow the export down.
+            explorer = Explorer(trace, engine=engine)
             explorer.export(folder / "page.html")
             page = browser.new_page(viewport=VIEWPORT, reduced_motion="reduce")
             page.goto((folder / "page.html").as_uri())

@@ -10,7 +10,7 @@ from nirlab.errors import NirlabError
 from nirlab.ir import Function, If
 from nirlab.ir.printer import Labels, format_instr
 from nirlab.ui.frames import Data, successor_ids
-from nirlab.ui.layout import layout
+from nirlab.ui.layout import MAX_NODES, layout
 
 if TYPE_CHECKING:
     from nirlab.ui.layout import Graph
@@ -74,6 +74,8 @@ def place_blocks(impl: Function, labels: Labels) -> Data:
     import networkx as nx
 
     graph = cfg_graph(impl, labels)
+    if len(graph) > MAX_NODES:
+        return {"failure": f"Graphviz places at most {MAX_NODES} blocks. The listing has them all."}
     for _, data in graph.nodes(data=True):
         longest = max([_FEWEST_CHARS, *map(len, data["lines"])])
         data["width"] = min(longest, _MOST_CHARS) * _CHAR_WIDTH + _BOX_MARGIN

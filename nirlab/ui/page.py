@@ -73,10 +73,15 @@ def write_page(live: Session, path: PathLike, state: dict[str, Any], blame: bool
         "places": places,
         "answers": list(answers),
     }
-    script = bundle(STATIC / "page.js")
+    title, script = session.tracks[0].title or "shader", bundle(STATIC / "page.js")
+    write_html(path, title=title, style=stylesheet(*STYLES), data=data, script=script)
+
+
+def write_html(path: PathLike, *, title: str, style: str, data: Any, script: str) -> None:
+    """A page that may run `script` and nothing else, and may fetch nothing."""
     page = Template((STATIC / "page.html").read_text(encoding="utf-8")).substitute(
-        title=html.escape(session.tracks[0].title or "shader"),
-        style=stylesheet(*STYLES),
+        title=html.escape(title),
+        style=style,
         data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
         script=script,
         digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

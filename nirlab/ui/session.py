@@ -171,7 +171,7 @@ class Session:
             patch = playhead.patch(self._framer)
             if "frame" in patch:
                 self._placed(patch["frame"], shader, labels)
-            elif patch and (layouts := self._layouts(shader, labels)):
+            elif {"tree", "place"} & patch.keys() and (layouts := self._layouts(shader, labels)):
                 patch["layouts"] = layouts
             patches.append(patch)
         return {"frame": frame, "patches": patches}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import traceback
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from time import monotonic
 
@@ -48,7 +49,8 @@ class Track:
         track.help = {found.name: found.summary for found in own}
         track._expected = len(start) + len(flatten(planned))
         if own:
-            track.finish()
+            with suppress(KeyboardInterrupt):  # The last step tells of it.
+                track.finish()
         return track
 
     @property
@@ -76,9 +78,11 @@ class Track:
         try:
             if self._pending is None or next(self._pending, None) is None:
                 self._pending = None
-        except (Exception, KeyboardInterrupt) as error:  # The last step tells of it.
+        except (Exception, KeyboardInterrupt) as error:
             self._pending = None
             self.traceback = users_traceback(error)
+            if isinstance(error, KeyboardInterrupt):
+                raise
         return self._pending is not None
 
 

@@ -20,7 +20,7 @@ def browser():
     api = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
     if CHROMIUM is None:
         pytest.skip("Chromium is not installed")
-    api.expect.set_options(timeout=30_000)
+    api.expect.set_options(timeout=20_000)
     with chromium() as launched:
         yield launched
 

@@ -16,7 +16,8 @@ export function cfgView(store) {
   const tools = [saveMenu(store, "cfg", () => canvas)];
   const canvas = new Canvas("The control-flow graph", { tools });
   const tray = h("div.nl-tray");
-  const el = h("div.nl-view.nl-cfg", {}, canvas.el, tray);
+  const remark = h("div.nl-remark");
+  const el = h("div.nl-view.nl-cfg", {}, canvas.el, tray, remark);
   const folds = new Map(); // what the user folded or unfolded, by id
   const opened = new Set(); // what was unfolded to show a change; it stays so, for a steady picture
   let [version, track, plan, held, revealed] = [0, null, null, undefined, null];
@@ -86,7 +87,12 @@ export function cfgView(store) {
 
   function update() {
     const { scene, at, ui } = store;
-    if (!scene.fn) return;
+    const failure = scene.fn
+      ? scene.frame.layouts[scene.fn.id]?.failure
+      : "No function has a body.";
+    put(remark, failure);
+    canvas.el.hidden = Boolean(failure);
+    if (failure) return;
     notice(scene);
     if (ui.reveal !== revealed) unfoldAround(scene, ui.reveal?.id, true);
     const dominance = scene.frame.blocks.has(at.selection) ? store.analysis("dominance") : null;

@@ -17,6 +17,7 @@ export function compare(before, after) {
   const blockOf = (id) => after.places.get(id)?.block ?? graves.get(id);
   if (before === after) return { marks, renumbered, counts, blockOf };
   const mark = (id, how, frame) => {
+    if (id === frame.places.get(id).fn.end) return;
     marks.set(id, how);
     if (frame.rows.has(id)) counts[how]++;
     else counts[how === "added" ? "blocksAdded" : "blocksRemoved"]++;

@@ -1,6 +1,7 @@
 // The pipeline from left to right: the shader's size, and what became of each analysis.
 import { classes, h, plural, put, remember, scrollWithin, svg } from "./dom.js";
 import { isSkipping, matters } from "./moves.js";
+import { bareName } from "./passes.js";
 import { validityOf } from "./validity.js";
 
 const STATES = {
@@ -11,6 +12,7 @@ const STATES = {
   wrong: ["!", "wrongly preserved"],
 };
 const MOST_COLUMNS = 240; // In a longer trace, those round the current step are shown.
+const [MOST_NAMED, MOST_NUMBERED] = [8, 36];
 
 export function timelineView(store) {
   const names = h("div.nl-analyses");
@@ -43,17 +45,19 @@ export function timelineView(store) {
     );
   }
 
-  function drawSize(step, most) {
+  function drawSize(step, most, columns) {
     const size = sizeOf(step);
     if (!size) return h("div.nl-size");
     const [instrs, blocks] = size.map((count, i) => 100 - (92 * count) / most[i]);
     const help = `${step.index} ${step.name}\n${plural(size[0], "instruction")}, ${plural(size[1], "block")}`;
-    const bar = svg("rect", { x: 1, y: instrs, width: 8, height: 100 - instrs });
+    const bar = svg("rect", { x: 0.4, y: instrs, width: 9.2, height: 100 - instrs });
     const line = svg("path", { d: `M0 ${blocks}h10` });
     return h(
       "div.nl-size",
       { "data-help": help },
       svg("svg", { viewBox: "0 0 10 100", preserveAspectRatio: "none" }, bar, line),
+      columns <= MOST_NUMBERED &&
+        h("span", {}, String(step.index), columns <= MOST_NAMED && ` ${bareName(step.name)}`),
     );
   }
 
@@ -73,10 +77,10 @@ export function timelineView(store) {
           class: !matters(step) && "is-idle",
           onclick: () => store.go({ step: step.index }),
         },
-        drawSize(step, most),
+        drawSize(step, most, shown.length),
         analyses.map((name) => drawCell(step, name, step.metadata?.[fn]?.[name])),
       );
-    put(grid, shown.map(column));
+    put(grid, shown.map(column)).classList.toggle("is-named", shown.length <= MOST_NAMED);
     return {};
   });
 

@@ -1,0 +1,103 @@
+"""The JavaScript's own logic against Python's, on random shaders."""
+
+import json
+
+import pytest
+
+import nirlab
+from nirlab.tracing.diff import diff
+from nirlab.ui.bundle import STATIC, bundle
+from nirlab.ui.frames import Framer
+from nirlab.ui.opening import open_tracks
+from nirlab.ui.session import Session
+
+
+@pytest.fixture(scope="module")
+def call(browser):
+    """Calls a JavaScript function with the named modules' exports, and some data."""
+    page = browser.new_page()
+    modules = {name: bundle(STATIC / f"{name}.js") for name in ("frame", "compare", "structure")}
+    page.evaluate(
+        """async (modules) => {
+            for (const text of Object.values(modules)) {
+                const url = URL.createObjectURL(new Blob([text], { type: "text/javascript" }));
+                Object.assign(window, await import(url));
+            }
+        }""",
+        modules,
+    )
+    yield lambda code, data: page.evaluate(f"(it) => ({code})(JSON.parse(it))", json.dumps(data))
+    page.close()
+
+
+def session_of(seed):
+    session = Session(open_tracks(nirlab.random_shader(seed), "optimize, convert_from_ssa"))
+    session.tracks[0].finish()
+    return session, [i for i, step in enumerate(session.tracks[0].trace) if step.progress]
+
+
+FIRST_WRONG_EDIT = """({ chunk, wanted }) => {
+    const text = (frame) => JSON.stringify([...frame.places.keys()].map((id) => {
+        const { label, succs, rows } = frame.blocks.get(id) ?? {};
+        return [id, label, succs, rows, frame.rows.get(id)?.text, frame.rows.get(id)?.label];
+    }));
+    const start = Frame.from(chunk.frame);
+    const isWrong = ([edit, frame]) =>
+        text(start.patched(chunk.patches.slice(0, edit + 1))) !== text(Frame.from(frame));
+    return wanted.find(isWrong)?.[0] ?? null;
+}"""
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_patches_reach_the_frame_of_each_edit(call, seed):
+    session, steps = session_of(seed)
+    session.chunk_size = 1 << 20
+    for step in steps:
+        count = len(session.step(0, step).events)
+        edits = sorted({*range(0, count, 1 + count // 12), count - 1})
+        chunk = session.chunk(0, step, 0)
+        wanted = [[edit, Framer().frame(*session.moment(0, step, edit))] for edit in edits]
+        wrong = call(FIRST_WRONG_EDIT, {"chunk": chunk, "wanted": wanted})
+        assert wrong is None, session.step(0, step).edits[wrong]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_marks_agree_with_the_diff(call, seed):
+    session, steps = session_of(seed)
+    for old, new in zip([0, *steps], steps[1:], strict=False):
+        found = diff(session.step(0, old).snapshot, session.step(0, new).snapshot)
+        kinds = ("moved", "changed", "added", "removed")
+        wanted = {id: kind for kind in kinds for id in getattr(found, kind)}
+        frames = [session.frame(0, old), session.frame(0, new)]
+        marks = call("(frames) => [...compare(...frames.map(Frame.from)).marks]", frames)
+        assert dict(marks) == wanted
+
+
+FLAWS = """({ data, folding }) => {
+    const frame = Frame.from(data), flaws = [];
+    for (const fn of frame.functions) {
+        const size = (id) => ({ w: 60 + ((id * 37) % 200), h: 26 + ((id * 53) % 90) });
+        const { leaves, edges } = layOut(frame, fn, (id) => id % folding === 1, size);
+        const hits = ([x0, y0], [x1, y1], { x, y, w, h }) =>
+            Math.max(x0, x1) > x + 1 && Math.min(x0, x1) < x + w - 1 &&
+            Math.max(y0, y1) > y + 1 && Math.min(y0, y1) < y + h - 1;
+        for (const a of leaves) {
+            const corners = [[a.x, a.y], [a.x + a.w, a.y + a.h]];
+            if (leaves.some((b) => a !== b && hits(...corners, b))) flaws.push(`box ${a.id}`);
+        }
+        for (const { points, kind, from } of edges) {
+            const crosses = (leaf) => points.slice(1).some((to, i) => hits(points[i], to, leaf));
+            if (leaves.some(crosses)) flaws.push(`${kind} edge from ${from.id}`);
+        }
+        const count = frame.blocksOf(fn).flatMap((block) => block.succs).length;
+        if (folding === 1 && count !== edges.length) flaws.push("an edge is missing");
+    }
+    return flaws;
+}"""
+
+
+def test_no_box_overlaps_and_no_edge_crosses_a_box(call):
+    for seed in range(40):
+        data = Framer().frame(nirlab.random_shader(seed))
+        for folding in (1, 3):
+            assert call(FLAWS, {"data": data, "folding": folding}) == [], (seed, folding)
