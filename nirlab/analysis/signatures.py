@@ -82,6 +82,10 @@ def _intrinsic(instr: Intrinsic) -> Complaints:
         yield f"@{instr.op} takes {info.num_srcs} sources, not {len(instr.srcs)}"
     elif instr.op in ("load_deref", "store_deref", "load_reg", "store_reg"):
         yield from _access(instr)
+    elif instr.op.startswith("store_") and instr.srcs and instr.get("wrmask"):
+        data = instr.srcs[1 if "deref" in instr.op and info.num_srcs > 1 else 0]
+        if max(instr.write_mask) >= data.num_components:
+            yield f"the write mask names a channel that {data!r} does not have"
 
 
 def _access(instr: Intrinsic) -> Complaints:

@@ -31,6 +31,7 @@ def faults(shader):
         ("b5: %6, b6: %3", "b5: %6, b6: %5", "%5 is 1x1, and the result 32x1"),
         ("32 %9 = phi", "32 %10 = ineg %0\n32 %9 = phi", "a phi must come before"),
         ("(%9, %0)", "(%9)", "@store_output takes 2 sources"),
+        ("wrmask=x", "wrmask=xy", "names a channel that %9 does not have"),
         ("break", "break\n@nop", "a jump must be the last"),
         ("wrmask=x)", "wrmask=x)\ncontinue", "no loop around this continue"),
         ("32 %6 = iadd %3, %3", "32 %6 = @load_deref (%3)", "%3 is not a deref"),
