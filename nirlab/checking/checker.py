@@ -11,7 +11,7 @@ from nirlab.analysis import validate
 from nirlab.checking.explanations import WORDING, explain
 from nirlab.checking.reducer import Reducer
 from nirlab.checking.report import Report
-from nirlab.checking.samples import FORMS, Sample, as_shader, rule_samples, samples
+from nirlab.checking.samples import FORMS, Sample, open_shader, rule_samples, samples
 from nirlab.checking.trial import Kind, Trial
 from nirlab.checking.watching import Watcher, own_frames
 from nirlab.errors import NirlabError
@@ -81,7 +81,7 @@ def _seeds(given: int | Iterable[int]) -> Sequence[int]:
 def _own_samples(given: Any) -> list[Sample]:
     found = []
     for number, thing in enumerate(given if isinstance(given, (list, tuple)) else [given]):
-        shader = as_shader(thing)
+        shader = open_shader(thing)
         validate(shader)
         found.append(Sample(f"shaders[{number}]", "", shader.snapshot))
     return found
@@ -139,14 +139,6 @@ class _Checker:
             report.explanation = (
                 f"It changed none of {report.tried} shaders, so nothing about it was tested."
             )
-        elif self.unused_rules:
-            report.kind = Kind.NO_PROGRESS
-            report.headline = "has a rule that never applied"
-            report.explanation = (
-                f"`{next(iter(self.unused_rules))}` was not tested. An earlier rule takes "
-                "everything that it matches, or no shader met its conditions."
-            )
-            return
         elif self.results and not report.compared:
             report.kind = Kind.NOT_COMPARED
             report.explanation = (
@@ -160,6 +152,12 @@ class _Checker:
             "Each stayed valid and reached a fixed point, and what the pass said of its progress "
             "and its metadata was true. "
         )
+        if self.unused_rules:
+            report.headline += ", but not every rule applied"
+            report.advice = (
+                f"Not tested: {', '.join(f'`{text}`' for text in self.unused_rules)}. An earlier "
+                "rule takes all that it matches, or no shader met its conditions."
+            )
         if not self.results:
             report.explanation += "Results were not compared."
         elif report.compared == report.changed:

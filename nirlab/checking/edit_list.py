@@ -15,6 +15,12 @@ from nirlab.ir.events import Event
 _SHOWN = 8
 _CONTEXT_BEFORE, _CONTEXT_AFTER = 3, 1
 _MOST_TO_BLAME = 3  # Any more, and it is their sum that is wrong.
+# Their own words name blocks that exist only between a split and a stitch, and so in no listing.
+_SURGERY = {
+    "extract": "extracted code",
+    "reinsert": "put code in",
+    "delete": "deleted the extracted code",
+}
 
 
 def show_edits(trial: Trial, report: Report, guilty: range | None) -> None:
@@ -48,8 +54,9 @@ def show_edits(trial: Trial, report: Report, guilty: range | None) -> None:
         cause = [source_line(frame)] if frame else []
         cause += [f"({edit.reason})"] if edit.reason else []
         lines += [Line(row) for row in cause if row not in (latest or ())]
+        text = _SURGERY.get(edit.kind, edit.text)
         mark = "faulty" if is_pinned and position in span else ""
-        lines.append(Line("    " * bool(cause) + without_clutter(edit.text), mark))
+        lines.append(Line("    " * bool(cause) + without_clutter(text), mark))
         latest = cause
     lines += [_gap(len(visible) - expected)] if expected < len(visible) else []
     report.evidence.append(

@@ -92,6 +92,8 @@ _FAULT_ADVICE = {
     "value, spare it: `old.rewrite_uses(new, keep=[new])`.",
     "components": "A source can have a swizzle, and then `src.value` is not what it reads. "
     "`b.value(src)` is. A constant needs as many components as the value that it replaces.",
+    "write mask": "A replacement needs as many components as the value that it replaces: "
+    "`b.const([0] * instr.num_components, instr.bit_size)`.",
     "bits": "A replacement needs the bit size of what it replaces: "
     "`b.const(number, instr.bit_size)`.",
     "phi must come": "Build after the phis: `Builder.after(phi)` or `Cursor.after_phis(block)`.",

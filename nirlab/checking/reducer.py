@@ -15,7 +15,7 @@ from nirlab.checking.reductions import (
     drop_unused_declarations,
     renumber_outputs,
 )
-from nirlab.checking.samples import as_shader
+from nirlab.checking.samples import open_shader
 from nirlab.errors import NirlabError
 from nirlab.ir import Instr, Shader, Snapshot
 from nirlab.ir.records import BlockRecord
@@ -43,7 +43,7 @@ def reduce(shader: Any, predicate: Predicate) -> Shader:
     `NirlabError` from it counts as false. After an interrupt, the exception's `shader` is the
     smallest so far.
     """
-    reducer = Reducer(as_shader(shader), predicate)
+    reducer = Reducer(open_shader(shader), predicate)
     try:
         for _ in reducer.run():
             pass

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, NamedTuple
 
+from nirlab.interpreter.usage import base_of
 from nirlab.ir import (
     Alu,
     Builder,
@@ -25,6 +26,7 @@ from nirlab.ir import (
     Src,
     Value,
 )
+from nirlab.ir.bits import to_bits
 from nirlab.ir.control_flow import delete, extract, reinsert
 
 _ESSENTIAL_HEADER = ("shader", "workgroup_size")
@@ -91,12 +93,18 @@ def _keep_one_trip(loop: Loop) -> None:
     delete(loop)
 
 
+def _bits_for(number: int, value: Value) -> int:
+    return to_bits(float(number) if base_of(value) == "float" else number, value.bit_size)
+
+
 def _make_constant(number: int, value: Value) -> None:
-    value.replace_with(Builder.after(value).const([number] * value.num_components, value.bit_size))
+    numbers = [_bits_for(number, value)] * value.num_components
+    value.replace_with(Builder.after(value).const(numbers, value.bit_size))
 
 
 def _lower_constant(number: int, constant: Const) -> None:
-    constant.set(attrs=tuple(min(bits, number) for bits in constant.values))
+    simple = _bits_for(number, constant)
+    constant.set(attrs=tuple(min(bits, simple) for bits in constant.values))
 
 
 def _same_shape(value: Value, candidates: Iterable[Value]) -> list[Value]:

@@ -75,7 +75,7 @@ class Report:
         """Step through the failure, edit by edit."""
         if self.trace is None:
             raise NirlabError(f"there is no failing shader to explore: {self._title}")
-        return nirlab.explore(self.trace)
+        return nirlab.explore(self.trace, step=len(self.trace) - 1)
 
     @property
     def _title(self) -> str:

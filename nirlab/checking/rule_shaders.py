@@ -9,7 +9,7 @@ from nirlab.checking.operations import BOOLEANS, FLOATS, INTEGERS, Table
 from nirlab.checking.random_values import EXACT
 from nirlab.errors import NirlabError
 from nirlab.ir import Shader, Value
-from nirlab.ir.opcodes import opcode
+from nirlab.ir.opcodes import AluType, opcode
 from nirlab.passes.rules import Call, Pattern, Rule, variables
 
 _MIXED_CASES = 40  # for a rule with several constants
@@ -28,7 +28,7 @@ def rule_shaders(rule: Rule) -> list[Shader]:
         table = Table(EXACT if rule.is_exact else ())
         try:
             for case in cases:
-                table.output(_build(table, rule.left, case, "int", bit_size, bit_size))
+                table.output(_Instance(table, case, bit_size).build(rule.left, "int", bit_size))
         except NirlabError:  # There is no 1-bit float.
             continue
         if not find_faults(table.shader):
@@ -36,22 +36,44 @@ def rule_shaders(rule: Rule) -> list[Shader]:
     return shaders
 
 
-def _build(
-    table: Table, pattern: Pattern, case: dict[str, int], base: str, wanted: int, free: int
-) -> Value:
-    """`wanted` is the bit size that the user needs, and `free` the one for a size left open."""
-    if isinstance(pattern, Call):
-        signature = opcode(pattern.op)
+class _Instance:
+    """One copy of a pattern. `case` picks its constants, and `bit_size` the sizes left open."""
+
+    def __init__(self, table: Table, case: dict[str, int], bit_size: int) -> None:
+        self.table = table
+        self.case = case
+        self.bit_size = bit_size
+        self.values: dict[str, Value] = {}
+
+    def build(self, pattern: Pattern, base: str, wanted: int) -> Value:
+        """`base` and `wanted` are the type and the bit size that the user needs."""
+        if isinstance(pattern, Call):
+            return self._operation(pattern, wanted)
+        if not isinstance(pattern, str):
+            return self.table.b.const(pattern, wanted)
+        if pattern not in self.values:
+            self.values[pattern] = self._variable(pattern, base, wanted)
+        return self.values[pattern]
+
+    def _variable(self, name: str, base: str, bit_size: int) -> Value:
+        if name in self.case:
+            numbers = (FLOATS if base == "float" else INTEGERS).constants
+            return self.table.b.const(numbers[self.case[name] % len(numbers)], bit_size)
+        value = self.table.input(name, bit_size)
+        # A boolean input is a comparison, which other rules would get to first.
+        return self.table.b.mov(value) if bit_size == 1 else value
+
+    def _operation(self, call: Call, wanted: int) -> Value:
+        signature = opcode(call.op)
         assert signature is not None
-        shared = free if signature.output.bit_size else wanted
-        operands = [
-            _build(table, part, case, type.base, type.bit_size or shared, free)
-            for part, type in zip(pattern.operands, signature.inputs, strict=True)
-        ]
-        return table.b.alu(pattern.op, *operands)
-    if not isinstance(pattern, str):
-        return table.b.const(pattern, wanted)
-    if pattern not in case:
-        return table.input(pattern, wanted)
-    numbers = (FLOATS if base == "float" else INTEGERS).constants
-    return table.b.const(numbers[case[pattern] % len(numbers)], wanted)
+        pairs = list(zip(call.operands, signature.inputs, strict=True))
+        fixed = [_own_size(part, type) for part, type in pairs if not type.bit_size]
+        shared = max(fixed, default=0) or (self.bit_size if signature.output.bit_size else wanted)
+        operands = [self.build(part, type.base, type.bit_size or shared) for part, type in pairs]
+        return self.table.b.alu(call.op, *operands)
+
+
+def _own_size(pattern: Pattern, type: AluType) -> int:
+    """The bit size that an operand has whatever is chosen, or 0."""
+    signature = opcode(pattern.op) if isinstance(pattern, Call) else None
+    return 1 if type.base == "bool" else signature.output.bit_size if signature else 0

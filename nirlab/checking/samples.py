@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache, partial
-from importlib.resources import files
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from nirlab.checking.operations import operation_shaders
@@ -16,6 +16,7 @@ from nirlab.errors import NirlabError
 from nirlab.examples import example
 from nirlab.formats.loading import load
 from nirlab.formats.text import parse
+from nirlab.interpreter import as_shader
 from nirlab.ir import Shader, Snapshot
 from nirlab.passes import Passes
 from nirlab.passes.rules import Rule
@@ -51,17 +52,12 @@ class Sample(NamedTuple):
     make: Callable[[], Snapshot]
 
 
-def as_shader(thing: Any) -> Shader:
+def open_shader(thing: Any) -> Shader:
     """A shader, from itself, a path, or anything with a `shader`."""
-    shader = (
-        load(thing) if isinstance(thing, (str, os.PathLike)) else getattr(thing, "shader", thing)
-    )
-    if not isinstance(shader, Shader):
-        raise NirlabError(f"expected a shader or the path of one, not {type(thing).__name__}")
-    return shader
+    return load(thing) if isinstance(thing, (str, os.PathLike)) else as_shader(thing)
 
 
-def run_passes(snapshot: Snapshot, passes: Passes) -> Snapshot:
+def _run_passes(snapshot: Snapshot, passes: Passes) -> Snapshot:
     runner = Runner(Shader(snapshot), _UNCHECKED)
     changed = [step for step in runner.run(passes) if step.progress]
     return changed[-1].snapshot if changed else snapshot
@@ -81,9 +77,13 @@ def samples(forms: Sequence[str], seeds: Iterable[int]) -> list[Sample]:
 @cache
 def _fixed_samples() -> list[Sample]:
     found = []
-    for section in files(__package__).joinpath("targeted.txt").read_text().split("// == ")[1:]:
-        name, _, body = section.partition("\n")
-        found += _in_forms(name, "raw" if "decl_var" in body else "ssa", partial(_targeted, body))
+    for topic in ("branches", "loops", "memory"):
+        text = (Path(__file__).parent / f"targeted/{topic}.txt").read_text(encoding="utf-8")
+        for section in text.split("// == ")[1:]:
+            name, _, body = section.partition("\n")
+            found += _in_forms(
+                name, "raw" if "decl_var" in body else "ssa", partial(_targeted, body)
+            )
     for name, build in operation_shaders():
         found.append(Sample(name, "ssa", cache(partial(_frozen, build))))
     for name in _EXAMPLES:
@@ -115,7 +115,7 @@ def _in_forms(name: str, form: str, build: Callable[[], Shader]) -> list[Sample]
 
 
 def _derived(make: Callable[[], Snapshot], passes: Passes) -> Snapshot:
-    return run_passes(make(), passes)
+    return _run_passes(make(), passes)
 
 
 @lru_cache(maxsize=256)

@@ -7,10 +7,11 @@ import io
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from traceback import FrameSummary, extract_tb
+from traceback import FrameSummary
 from types import FrameType
 
 from nirlab.ir import Shader
@@ -19,7 +20,7 @@ from nirlab.passes import Pass
 
 _PACKAGE = Path(__file__).parent.parent
 _PARTS = ("ir", "analysis", "tracing", "checking", "passes/base.py", "passes/rewriting.py")
-_MACHINERY = (contextlib.__file__, *[str(_PACKAGE / part) for part in _PARTS])
+_MACHINERY = (contextlib.__file__, traceback.__file__, *[str(_PACKAGE / part) for part in _PARTS])
 
 
 class TimeUp(KeyboardInterrupt):
@@ -73,7 +74,7 @@ class _LocatedEvents(list[Event]):
             code = frame.f_code
             if not code.co_filename.startswith(_MACHINERY):
                 self._lines[len(self)] = FrameSummary(
-                    code.co_filename, frame.f_lineno, code.co_name
+                    code.co_filename, frame.f_lineno, code.co_name, lookup_line=False
                 )
                 break
             frame = frame.f_back
@@ -82,7 +83,7 @@ class _LocatedEvents(list[Event]):
 
 def own_frames(error: BaseException) -> list[FrameSummary]:
     """The part of the traceback that is in the pass, and not in nirlab's machinery."""
-    frames = extract_tb(error.__traceback__)
+    frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if not frame.filename.startswith(_MACHINERY)]
     return [frame for frame in own if not frame.name.endswith(("comp>", "genexpr>"))]
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from nirlab.checking.reducer import Reducer
-from nirlab.cli.streams import load_shader, write_text
+from nirlab.cli.streams import add_shader_arguments, load_shader, write_text
 from nirlab.errors import NirlabError
 from nirlab.files import decode, write_bytes
 from nirlab.ir import Shader
@@ -23,7 +23,7 @@ _OUTPUT_SHOWN = 500
 
 def configure(parser: ArgumentParser) -> None:
     parser.epilog = 'Example: nirlab reduce big.nir -o small.nir -c "grep -q fmul {}"'
-    parser.add_argument("file", help="a shader, or - for standard input")
+    add_shader_arguments(parser)
     parser.add_argument(
         "-c",
         "--command",
@@ -49,7 +49,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    shader = load_shader(args.file)
+    shader = load_shader(args.file, args.entry, args.stage)
     with TemporaryDirectory(prefix="nirlab-") as folder:
         command = _Command(args, Path(folder, "candidate.nir"))
         if objection := command.objection(shader):

@@ -36,7 +36,8 @@ def fold_equal_phis(instr):
 # %% unrolling
 @function_pass(requires=Metadata.LOOP_ANALYSIS, preserves=Metadata.NONE)
 def unroll_one_loop(impl):
-    for loop, info in impl.metadata(Metadata.LOOP_ANALYSIS).items():
+    for loop in impl.loops:
+        info = loop.info
         if info.trip_count not in range(8) or info.is_complex or len(info.terminators) != 1:
             continue
         test = info.terminators[0]

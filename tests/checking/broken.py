@@ -1,9 +1,19 @@
 """Broken passes, each with the kind of failure that it deserves and words that the report needs."""
 
-from nirlab import Builder, Metadata, function_pass, get_pass, instr_pass, require, shader_pass
+from nirlab import (
+    Builder,
+    Cursor,
+    Metadata,
+    function_pass,
+    get_pass,
+    instr_pass,
+    require,
+    shader_pass,
+)
 from nirlab.checking import Kind
 from nirlab.ir import Alu, Const, Instr, Phi, Undef
-from nirlab.ir.control_flow import delete, extract
+from nirlab.ir.cloning import clone
+from nirlab.ir.control_flow import delete, extract, reinsert
 
 BROKEN = []
 KEEP = Metadata.CONTROL_FLOW
@@ -104,7 +114,7 @@ def extracts_and_forgets(impl):
             extract(node)
 
 
-@fails(Kind.INVALID_IR, "swizzle")
+@fails(Kind.INVALID_IR, "as many components")
 @instr_pass(preserves=KEEP)
 def makes_a_scalar_zero(instr):
     if instr.op == "imul" and is_constant(instr.srcs[1], 0):
@@ -162,6 +172,39 @@ def reuses_a_load_across_a_store(impl):
         for instr in block.instrs:
             if instr.op == "load_deref" and instr.srcs[0].value.op == "deref_var":
                 instr.replace_with(loads.setdefault(instr.srcs[0].value.var, instr))
+
+
+@fails(Kind.CHANGED_RESULT, "store_reg")
+@function_pass(preserves=KEEP)
+def copies_phis_one_by_one(impl):
+    phis = [phi for block in impl.blocks for phi in block.phis]
+    registers = {
+        phi: Builder.before(phi).decl_reg(phi.bit_size, phi.num_components) for phi in phis
+    }
+    for phi in phis:
+        for predecessor, value in phi.incoming.items():
+            b = Builder(Cursor.before_jump(predecessor))
+            b.store_reg(registers[phi], b.load_reg(registers[value]) if value in phis else value)
+    for phi in phis:
+        phi.replace_with(Builder.after(phi).load_reg(registers[phi]))
+
+
+@fails(Kind.CHANGED_RESULT, "loop")
+@function_pass(requires=Metadata.LOOP_ANALYSIS, preserves=Metadata.NONE)
+def peels_without_a_test(impl):
+    for loop in impl.loops:
+        if loop.info.trip_count == 0 and not loop.info.is_complex and not loop.after.phis:
+            starts = {phi: phi.value_from(loop.before) for phi in loop.header.phis}
+            first = clone(loop.body, starts)
+            for block in first.body.blocks:
+                if block.jump and not block.loop:
+                    block.jump.remove()
+            reinsert(first, Cursor.before(loop))
+            for phi in starts:
+                carried = phi.value_from(loop.body.last)
+                phi.set_incoming(loop.before, first.copies.get(carried, carried))
+            return True
+    return False
 
 
 @fails(Kind.FORGOTTEN_PRESERVE, "preserves=")
@@ -252,6 +295,13 @@ def uses_what_it_gave_away(shader):
     if get_pass("opt_dce")(copy):
         shader.replace(copy)
         copy.entrypoint.renumber()
+
+
+@fails(Kind.NOT_COMPARED, "negate")
+@instr_pass(preserves=KEEP)
+def invents_an_opcode(instr):
+    if instr.op == "ineg":
+        instr.set(op="negate")
 
 
 @fails(Kind.NO_PROGRESS, "nothing about it was tested")
