@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import nirlab
@@ -13,6 +14,15 @@ def test_is_valid_and_survives_printing(seed):
     shader = nirlab.random_shader(seed, size=seed)
     nirlab.validate(shader)
     assert str(nirlab.parse(str(shader))) == str(shader)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_ends_with_every_result_defined(seed):
+    words = np.random.default_rng(seed).integers(0, 1 << 32, 23, np.uint32)
+    buffers = {0: words, 1: np.zeros(256, np.uint32)}
+    run = nirlab.run(nirlab.random_shader(seed, size=25), buffers, workgroups=2)
+    assert run.buffers[1].any()
+    assert not run.undefined[1].any()
 
 
 def test_covers_the_language():
