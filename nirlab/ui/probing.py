@@ -26,7 +26,8 @@ def parse_inputs(text: str) -> dict[Any, Any]:
     """Keyword arguments, as they are typed into the explorer. Nothing in them is executed."""
     try:
         call = ast.parse(f"f({text})", mode="eval").body
-        if isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and not call.args:
+        is_plain = isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and not call.args
+        if isinstance(call, ast.Call) and is_plain and all(word.arg for word in call.keywords):
             return {word.arg: ast.literal_eval(word.value) for word in call.keywords}
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         pass

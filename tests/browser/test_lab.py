@@ -99,10 +99,10 @@ def test_pasting_dropping_and_interrupting(open_notebook):
     notebook = open_notebook()
     page = notebook.page
     output = notebook.run(f"{SETUP}; nirlab.explore()")
-    output.get_by_label("A dump").fill(LOOP.replace("%4, %1", "%4 %% %1"))
+    output.locator("textarea").fill(LOOP.replace("%4, %1", "%4 %% %1"))
     output.get_by_role("button", name="Open").click()
     expect(output.locator(".nl-paste .nl-fault")).to_contain_text("line 15")
-    output.get_by_label("A dump").fill(LOOP)
+    output.locator("textarea").fill(LOOP)
     output.get_by_role("button", name="Open").click()
     expect(block(output, "b1")).to_contain_text("phi")
 

@@ -26,7 +26,7 @@ def test_an_operand_leads_to_its_definition_uses_and_history(open_page):
     expect(field(page, "uses").locator(".nl-chip")).to_have_text(["%7"])
     expect(live(page, "b1", "in").and_(page.locator(".is-selected"))).to_have_text("%3")
     expect(tree_node(page, "b0")).to_have_class(has_class("is-selected"))
-    expect(field(page, "history")).to_contain_text("in the input›replaced by %2 in opt_cse (1)")
+    expect(field(page, "history")).to_contain_text("replaced by %2 in opt_cse (1)")
     press(page, "End", step=4)
     expect(page.locator(".nl-cfg .is-chosen")).to_contain_text("%2 = load_const")
     press(page, "Home", step=0)
@@ -114,7 +114,7 @@ def test_search_finds_values_opcodes_and_passes(open_page):
 
 def test_a_run_shows_the_path_and_the_values(open_page):
     page = open_page(loop(), (), inputs={"n": 5})
-    expect(block(page, "b1").locator(".nl-badge")).to_have_text("ran 4×")
+    expect(block(page, "b1").locator(".nl-badge")).to_have_text("ran 4\N{MULTIPLICATION SIGN}")
     definition(page, "%4").click()
     expect(field(page, "values")).to_contain_text("1, 2, 4, 8")
     page = open_page(loop(), (), inputs={"n": 0})

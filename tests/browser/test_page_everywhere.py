@@ -35,7 +35,7 @@ def test_folding_by_mouse_and_by_keyboard(open_page):
     page.locator(".nl-loop .nl-fold").click()
     expect(titles(page, "")).to_have_text(["b0", "b5", "b6"])
     press(page, "ArrowRight", step=1)
-    expect(page.locator(".nl-folded")).to_have_text("loop  b1–b45 instructions~1")
+    expect(page.locator(".nl-folded")).to_have_text("loop  b1\N{EN DASH}b45 instructions~1")
     press(page, "n", "n")
     expect(page.locator(".nl-cfg .is-chosen")).to_contain_text("ishl")
     press(page, "K", "z")

@@ -5,6 +5,8 @@ from tests.browser import samples
 from tests.browser.samples import PASSES, loop
 from tests.browser.viewing import block, box, definition, expect, has_class, live, press, titles
 
+MINUS = "\N{MINUS SIGN}"
+
 
 def first_edit(trace, step, kind):
     return [event.kind for event in trace[step].events].index(kind)
@@ -14,7 +16,7 @@ def test_steps_mark_what_changed_with_a_sign(open_page):
     page = open_page(loop(), PASSES)
     expect(page.locator(".nl-step-name")).to_have_text(["input", *PASSES])
     press(page, "ArrowRight", step=1)
-    expect(page.locator(".nl-cfg .is-removed")).to_have_text(["−%3 = load_const (0x1)"])
+    expect(page.locator(".nl-cfg .is-removed")).to_have_text([f"{MINUS}%3 = load_const (0x1)"])
     expect(page.locator(".nl-cfg .is-changed")).to_have_text(["~%7 = ishl %4, %2 (0x1)"])
     page.get_by_label("Forward").click()
     expect(page.locator(".nl-sentence")).to_contain_text("no progress")
@@ -166,7 +168,7 @@ def test_two_pipelines_show_where_they_part(open_page):
     page = open_page(loop(), ["opt_cse", "opt_dce"], versus=["opt_cse", "index_ssa_defs"])
     page.get_by_role("button", name="step 2, opt_dce").click()
     expect(page.locator(".nl-listing .nl-options")).to_contain_text("pipeline B, step 2")
-    expect(page.locator(".nl-listing .nl-sign:not(:empty)")).to_have_text(["−"])
+    expect(page.locator(".nl-listing .nl-sign:not(:empty)")).to_have_text([MINUS])
     expect(page.locator(".nl-listing .is-removed")).to_contain_text("imul")
     page.get_by_label("Shader").select_option(label="pipeline B")
     press(page, "g")

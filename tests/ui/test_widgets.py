@@ -39,7 +39,7 @@ def test_everything_that_holds_a_shader_opens(tmp_path):
         (lambda n: n, {}, "@nirlab.shader"),
         ("no/such.nir", {}, "cannot read no/such.nir"),
         ([], {}, "nothing to explore"),
-        (LOOP, {"passes": "opt_cze"}, "Did you mean opt_cse"),
+        (LOOP, {"passes": "opt_csee"}, "Did you mean opt_cse"),
         (LOOP, {"passes": PASSES, "step": 9}, "from 0 to 4"),
         (LOOP, {"edit": 0}, "input has 0 edits"),
         (LOOP, {"selection": "%77"}, "no value or block called '%77'"),

@@ -125,11 +125,7 @@ export function mount(model, parent, options) {
   const table = bindings(store, { root, toolbar, cfg: body.cfg, canvas: () => body.canvas });
   const dialog = dialogView(store, root, table);
   const failure = h("pre.nl-failure", { role: "alert", hidden: true });
-  const waiting = h(
-    "div.nl-waiting",
-    {},
-    options.offline ? "Unpacking…" : "Waiting for the kernel…",
-  );
+  const waiting = h("div.nl-waiting");
   put(root, toolbar.el, failure, h("div.nl-content", {}, body.el), waiting, dialog.el);
   listenToKeys(store, root, table);
   listenToPointer(store, root);
@@ -142,6 +138,13 @@ export function mount(model, parent, options) {
     root.classList.toggle("has-failed", Boolean(store.failure));
     root.classList.toggle("is-waiting", hasTracks && store.isWaiting && !store.failure);
     root.classList.toggle("is-empty", !store.scene);
+    const { done, total } = store.progress ?? {};
+    const reading = total && [
+      `Reading dump ${done + 1} of ${total} `,
+      h("progress", { value: done, max: total }),
+    ];
+    if (store.isWaiting)
+      put(waiting, reading || (store.offline ? "Unpacking…" : "Waiting for the kernel…"));
     if (hasTracks) toolbar.update();
     if (store.scene && !store.isWaiting) body.update();
     dialog.update();

@@ -51,7 +51,12 @@ export function captionView(store) {
     );
     if (current) {
       const reason = current.reason && h("span.nl-why", {}, prose(current.reason), ": ");
-      const text = h("span.nl-words", {}, reason, h("span.nl-what", {}, prose(current.text)));
+      const text = h(
+        "span.nl-words",
+        { "data-help": `${current.reason}\n${current.text}`.trim() },
+        reason,
+        h("span.nl-what", {}, prose(current.text)),
+      );
       const leave = button("Step out", "Show the end of the pass (↑)", () => stepOut(store));
       return void put(
         sentence,
@@ -118,6 +123,7 @@ export function captionView(store) {
           blame.step === null ? "nl-blame" : "nl-blame is-error",
           verdict,
           h("pre", {}, report.join("\n")),
+          blame.step !== null,
         ),
       parting && h("div.nl-note.nl-parting", {}, parting),
       notices?.length > 0 &&

@@ -52,7 +52,7 @@ export function dominatorView(store) {
     if (!dominance) return;
     const [tree, old] = [treeOf(dominance), treeOf(stale)];
     const picture = drawTree(frame, tree, old, dominanceRoles(dominance, selection), chosen);
-    const focus = picture.boxes.find((box) => box.key === chosen);
+    const focus = picture.boxes.find((box) => box.key === store.focusBlock?.id);
     if (last === dominance) canvas.restyle(picture);
     else canvas.show(picture, { hold: chosen, focus });
     if (last === dominance && focus) canvas.reveal(focus);

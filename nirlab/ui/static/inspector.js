@@ -7,6 +7,7 @@ import { whyNotDominate } from "./questions.js";
 import { runOf } from "./run.js";
 
 const MOST_CHIPS = 30;
+const MOST_OPTIONS_AT_ONCE = 100;
 const VERBS = {
   added: "made by",
   changed: "rewritten by",
@@ -33,11 +34,12 @@ export function inspectorView(store) {
       isWhole &&= changes !== undefined;
       const [, heir, number] = changes?.replaced.find(([old]) => old === id) ?? [];
       for (const [kind, verb] of Object.entries(VERBS)) {
-        if (!changes?.[kind].includes(id)) continue;
+        if (!changes?.[kind].includes(id) || entries.at(-1)?.index === index) continue;
         const words = heir ? `replaced by ${number === null ? "another" : `%${number}`} in` : verb;
         const onclick = () => store.go({ step: index });
         entries.push({
           kind,
+          index,
           el: h("button.nl-link", { onclick }, `${words} ${bareName(name)} (${index})`),
         });
       }
@@ -89,9 +91,18 @@ export function inspectorView(store) {
         question: target.value ? whyNotDominate(scene, block.id, Number(target.value)) : null,
       });
     const others = scene.frame.blocksOf(scene.fn).filter((other) => other !== block);
-    const options = others.map(({ id, label }) =>
-      h("option", { value: id }, `Does ${block.label} dominate ${label}?`),
+    const prompt = h("option", { value: "" }, `Does ${block.label} dominate…`);
+    const option = ({ id, label }) =>
+      h("option", { value: id }, `Does ${block.label} dominate ${label}?`);
+    const picker = h(
+      "select.nl-ask",
+      { onchange: ask, "aria-label": "Ask about dominance" },
+      prompt,
     );
+    const fill = () => put(picker, prompt, others.map(option));
+    if (others.length > MOST_OPTIONS_AT_ONCE)
+      picker.addEventListener("focus", fill, { once: true });
+    else fill();
     return h(
       "div.nl-fields",
       {},
@@ -100,12 +111,7 @@ export function inspectorView(store) {
         field("immediate dominator", chips(node.idom ? [node.idom] : [])),
         field("frontier", chips(node.frontier)),
       ],
-      h(
-        "select.nl-ask",
-        { onchange: ask, "aria-label": "Ask about dominance" },
-        h("option", { value: "" }, `Does ${block.label} dominate…`),
-        options,
-      ),
+      picker,
     );
   }
 

@@ -48,7 +48,7 @@ export function livenessView(store) {
     if (!liveness) return;
     if (liveness.failure) return void put(table, h("div.nl-remark", {}, liveness.failure));
     const all = scene.frame.blocksOf(scene.fn).slice(0, -1);
-    const home = scene.frame.places.get(selection)?.block;
+    const home = store.focusBlock;
     const start = all.length > MOST_BLOCKS ? Math.max(0, all.indexOf(home) - 4) : 0;
     const shown = all.slice(start, start + (all.length > MOST_BLOCKS ? 10 : MOST_BLOCKS));
     const rows = shown.map((block) =>

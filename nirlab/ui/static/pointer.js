@@ -37,7 +37,11 @@ export function listenToPointer(store, root) {
     for (const element of lit) element.classList.add("is-lit");
     timer = setTimeout(() => explain(target), TOOLTIP_DELAY);
   });
-  for (const type of ["pointerleave", "pointerdown", "keydown"])
+  root.addEventListener(
+    "focusin",
+    ({ target }) => target.matches("button:focus-visible") && explain(target),
+  );
+  for (const type of ["focusout", "pointerleave", "pointerdown", "keydown"])
     root.addEventListener(type, clear, true);
 
   root.addEventListener("click", ({ target, shiftKey }) => {

@@ -38,7 +38,9 @@ export function sourceView(store) {
     const lineOf = (id) => (frame.rows.get(id) ?? base.rows.get(id))?.line;
     const changed = new Set([...marks.keys()].map(lineOf));
     const chosen = new Set((frame.blocks.get(selection)?.rows ?? [selection]).map(lineOf));
+    const longest = lines.reduce((most, line) => Math.max(most, line.length), 0);
     el.style.setProperty("--nl-lines", lines.length);
+    el.closest(".nl-left")?.style.setProperty("--nl-columns", longest);
     list.show(lines.length, (i) => {
       const ids = (byLine.get(i + 1) ?? []).map((row) => row.id);
       const names = classes(chosen.has(i + 1) && "is-chosen", !ids.length && "is-idle");

@@ -127,6 +127,14 @@ export class Store {
     return answer?.failure ? answer : answer?.[fn?.id];
   }
 
+  /** The block to keep in view: the selection's, or else the edit's. */
+  get focusBlock() {
+    const { frame, current, blockOf } = this.scene;
+    return (
+      frame.places.get(this.at.selection)?.block ?? current?.touches.map(blockOf).find(Boolean)
+    );
+  }
+
   get isWaiting() {
     const { scene, at } = this;
     return ["track", "step", "edit"].some((name) => scene?.[name] !== at[name]);
@@ -151,6 +159,7 @@ export class Store {
     const { track, step, edit } = this.at;
     const { steps } = this.outline();
     if (step >= steps.length) return void this.link.peek("outline", track, steps.length);
+    if (this.catchUp(track, steps, step)) return;
     const size = this.catalog.chunk;
     const parts =
       edit === null
@@ -176,6 +185,19 @@ export class Store {
     Object.assign(this.scene, { steps, notices: findings?.notices });
     if (before !== this.scene && before?.track === track) this.followEdit(before);
     this.followSelection();
+  }
+
+  /**
+   * A log's dumps are matched one after another, so a far step is reached by way of those before
+   * it. That shows progress, and stops when the user goes elsewhere.
+   */
+  catchUp(track, steps, step) {
+    const needs =
+      !this.offline && steps[step].inferred && !this.link.known("frame", track, steps[step].shown);
+    const earlier = needs ? steps.slice(0, step).filter((each) => !each.repeats) : [];
+    const done = earlier.findIndex(({ index }) => !this.link.peek("changes", track, index));
+    this.progress = done < 0 ? null : { done, total: earlier.length + 1 };
+    return done >= 0;
   }
 
   /** Shows the function that an edit, or a pass that left this one alone, worked on. */

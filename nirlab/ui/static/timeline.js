@@ -12,7 +12,7 @@ const STATES = {
   wrong: ["!", "wrongly preserved"],
 };
 const MOST_COLUMNS = 240; // In a longer trace, those round the current step are shown.
-const [MOST_NAMED, MOST_NUMBERED] = [8, 36];
+const [MOST_NAMED, MOST_NUMBERED] = [8, 40];
 
 export function timelineView(store) {
   const names = h("div.nl-analyses");
@@ -45,7 +45,7 @@ export function timelineView(store) {
     );
   }
 
-  function drawSize(step, most, columns) {
+  function drawSize(step, most) {
     const size = sizeOf(step);
     if (!size) return h("div.nl-size");
     const [instrs, blocks] = size.map((count, i) => 100 - (92 * count) / most[i]);
@@ -56,8 +56,6 @@ export function timelineView(store) {
       "div.nl-size",
       { "data-help": help },
       svg("svg", { viewBox: "0 0 10 100", preserveAspectRatio: "none" }, bar, line),
-      columns <= MOST_NUMBERED &&
-        h("span", {}, String(step.index), columns <= MOST_NAMED && ` ${bareName(step.name)}`),
     );
   }
 
@@ -69,6 +67,10 @@ export function timelineView(store) {
     const most = [0, 1].map((i) =>
       shown.reduce((top, step) => Math.max(top, sizeOf(step)?.[i] ?? 0), 1),
     );
+    const label = (step) => {
+      if (shown.length <= MOST_NAMED) return `${step.index} ${bareName(step.name)}`;
+      return shown.length <= MOST_NUMBERED && matters(step) && String(step.index);
+    };
     const column = (step) =>
       h(
         "div.nl-column",
@@ -77,8 +79,9 @@ export function timelineView(store) {
           class: !matters(step) && "is-idle",
           onclick: () => store.go({ step: step.index }),
         },
-        drawSize(step, most, shown.length),
+        drawSize(step, most),
         analyses.map((name) => drawCell(step, name, step.metadata?.[fn]?.[name])),
+        h("div.nl-step-label", {}, label(step)),
       );
     put(grid, shown.map(column)).classList.toggle("is-named", shown.length <= MOST_NAMED);
     return {};

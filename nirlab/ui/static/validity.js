@@ -7,8 +7,16 @@ import { h, put, toggle } from "./dom.js";
  */
 export function validityOf({ steps, step, edit, fn }, name) {
   if (!steps[step].metadata || !fn) return null;
-  const found = { isValid: undefined, isWrong: false, cause: "", lost: null, computed: null };
+  const found = {
+    isValid: undefined,
+    isInside: edit !== null,
+    isWrong: false,
+    cause: "",
+    lost: null,
+    computed: null,
+  };
   const here = steps[step].metadata[fn.id]?.[name];
+
   found.isWrong = here?.state === "wrong" && (edit === null || edit >= here.edit);
   for (let index = step; index >= 0 && !found.computed; index--) {
     const turns = steps[index].metadata?.[fn.id]?.[name]?.turns ?? [];
@@ -26,7 +34,7 @@ export function validityOf({ steps, step, edit, fn }, name) {
 /** The line above a view of an analysis. `stale` gives the old result while it is laid over. */
 export function validityNote(store, name, key) {
   const el = h("div.nl-validity");
-  const isStale = (state) => state?.computed && (!state.isValid || state.isWrong);
+  const isStale = (state) => state?.computed && (!state.isValid || state.isWrong || state.isInside);
   let drawn = null;
 
   function stale(question) {
@@ -47,7 +55,12 @@ export function validityNote(store, name, key) {
       el,
       h(state?.lost ? "button.nl-link" : "span", attributes, words),
       isStale(state) &&
-        toggle("Overlay stale", "Lay the stale result over the true one", store.ui[key], flip),
+        toggle(
+          kind === "valid" ? "Overlay" : "Overlay stale",
+          "Lay the result that was last computed over the true one",
+          store.ui[key],
+          flip,
+        ),
     );
   }
 
@@ -59,6 +72,9 @@ function describe(state) {
   if (!state)
     return ["unknown", "Worked out from the text", "A dump does not say which metadata was valid."];
   if (state.isWrong) return ["wrong", "! Wrongly preserved: this is the true one", fresh];
+  if (state.isValid && state.isInside) {
+    return ["valid", "● Marked valid", `Edits can outdate it before the pass says so. ${fresh}`];
+  }
   if (state.isValid) return ["valid", "● Valid", "The compiler holds this result now."];
   if (!state.lost)
     return ["invalid", "○ Not valid: shown afresh", `No pass has computed it yet. ${fresh}`];
