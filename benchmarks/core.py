@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 
+import os
 import statistics
 import subprocess
 import sys
@@ -129,18 +130,20 @@ def measure_recording() -> None:
 
 
 def measure_start_up() -> None:
-    def cost(*arguments: str) -> float:
-        times = []
-        for _ in range(9):
-            start = perf_counter()
-            subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
-            times.append(perf_counter() - start)
-        return min(times)
+    # An installed package has its bytecode, whatever this shell says about writing any.
+    environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
 
-    numpy = cost("-c", "import numpy")
+    def cost(*arguments: str) -> float:
+        start = perf_counter()
+        command = [sys.executable, *arguments]
+        subprocess.run(command, check=True, env=environment, stdout=subprocess.DEVNULL)
+        return perf_counter() - start
+
     for name in ("gcd.nir", "unroll.nir"):
-        opt = cost("-m", "nirlab", "opt", str(nirlab.example(name)))
-        print(f"nirlab opt {name} / import numpy: {opt / numpy:.2f} ({opt * 1e3:.0f} ms)")
+        opt = "-m", "nirlab", "opt", str(nirlab.example(name))
+        pairs = [(cost(*opt), cost("-c", "import numpy")) for _ in range(15)]
+        ours, numpy = map(statistics.median, zip(*pairs, strict=True))
+        print(f"nirlab opt {name} / import numpy: {ours / numpy:.2f} ({ours * 1e3:.0f} ms)")
 
 
 def main() -> None:

@@ -1,3 +1,3 @@
-from nirlab.cli import main
+from nirlab.cli import start
 
-raise SystemExit(main())
+start()

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
 from nirlab import __version__
 from nirlab.errors import NirlabError
@@ -23,6 +25,17 @@ COMMANDS = {
     "blame": "name the first pass in a Mesa log that breaks a shader",
     "reduce": "shrink a shader while it still shows a fault",
 }
+
+
+def start() -> NoReturn:
+    """The program. On a small shader, starting and stopping would take longer than the work."""
+    if sys.argv[1:2] == ["opt"]:
+        # NumPy would start threads for linear algebra, which nothing here uses.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()  # Or Python searches everything for garbage on its way out.
+    sys.exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

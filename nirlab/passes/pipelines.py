@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import importlib
 import re
 from collections.abc import Callable, Generator, Iterable
@@ -109,6 +108,8 @@ def get_pass(name: str) -> Pass:
     bare = name.removeprefix("nir_")
     bare = ALIASES.get(bare, bare)
     if bare not in PASS_NAMES:
+        import difflib
+
         known = [*PASS_NAMES, *PIPELINES]
         close = difflib.get_close_matches(bare, known, 1) or [n for n in known if bare in n]
         advice = f"Did you mean {close[0]}?" if close else f"There are: {', '.join(known)}"

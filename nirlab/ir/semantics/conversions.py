@@ -102,5 +102,5 @@ _define_norm("unorm_4x8", "u1")
 _define_norm("snorm_4x8", "i1")
 _define_norm("unorm_2x16", "u2")
 _define_norm("snorm_2x16", "i2")
-for _name in OPCODE_NAMES:
+for _name in filter(re.compile(r"[fiub]2|vec|b\d*a[ln]|(un)?pack_\d").match, OPCODE_NAMES):
     _define_by_name(_name)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from fractions import Fraction
 from functools import reduce
 
 import numpy as np
@@ -35,6 +34,8 @@ def _fsign(a: Array) -> Array:
 
 
 def _exact_fma(a: float, b: float, c: float) -> float:
+    from fractions import Fraction  # Slow to import, and rarely needed.
+
     if not (math.isfinite(a) and math.isfinite(b)):
         return a * b + c
     if not math.isfinite(c):
