@@ -9,6 +9,7 @@ import re
 from pathlib import PurePath
 
 from nirlab.errors import NirlabError
+from nirlab.formats.glsl_legacy import is_legacy, modernize
 from nirlab.formats.spirv.lines import LINE_DIRECTIVE
 from nirlab.formats.stages import SUFFIXES, supported_stage
 from nirlab.ir.records import Source
@@ -25,12 +26,6 @@ _TELLTALES = {
     "compute": r"\b(?:local_size_[xyz]|numthreads|gl_\w+InvocationID\.|gl_WorkGroupID)",
     "vertex": r"\bgl_Position\b|\bgl_(?:Vertex|Instance)(?:ID|Index)\b",
 }
-_LEGACY = re.compile(r"\b(?:varying|attribute|gl_FragColor|gl_FragData)\b")
-_OLD_TEXTURING = re.compile(
-    r"\btexture(?:[123]D|Cube)((?:Proj)?(?:Lod|Grad)?)(?:EXT|ARB)?(?=\s*\()"
-    r"|\btexture\b(?!\s*\()"  # It was free to name a variable.
-)
-_OLD_OUTPUTS = {"gl_FragColor": "FragColor_", "gl_FragData": "FragData_"}
 _SHADERTOY = (
     "uniform vec3 iResolution, iChannelResolution[4]; uniform vec4 iMouse, iDate; "
     "uniform float iTime, iTimeDelta, iFrameRate; uniform int iFrame; "
@@ -61,15 +56,16 @@ def for_glslang(text: str, stage: str) -> str:
     version = _VERSION.search(code)
     if version:
         text = text[: version.start()] + text[version.end() :]
-    is_legacy = bool(_LEGACY.search(code)) and (version is None or int(version[1]) <= 330)
-    number, profile = (int(version[1]), version[2]) if version else (330 if is_legacy else 450, "")
+        number, profile = int(version[1]), version[2]
+        text = re.sub(r"\b__VERSION__\b", str(number), text)  # Raising it picks no other code.
+    else:
+        number, profile = 330 if is_legacy(code) else 450, ""
     is_es = profile == "es" or number == 100
     preamble = [f"#version {max(number, 310)} es" if is_es else f"#version {max(number, 330)}"]
     if re.search(r"#[ \t]*include\b", code):
         preamble.append("#extension GL_GOOGLE_include_directive : enable")
-    if is_legacy:
-        text = _modernized(text, stage)
-        preamble += _old_outputs(code)
+    declarations, text = modernize(text, code, stage, number)
+    preamble += declarations
     if re.search(r"\bmainImage\b", code) and not re.search(r"\bmain\b", code):
         preamble += ["precision highp float;", "#line 0", _SHADERTOY]
     return "\n".join([*preamble, "#line 1", LINE_DIRECTIVE.sub("", text), ""])
@@ -77,19 +73,3 @@ def for_glslang(text: str, stage: str) -> str:
 
 def _without_comments(text: str) -> str:
     return _COMMENT.sub(lambda comment: re.sub(r".", " ", comment[0]), text)
-
-
-def _modernized(text: str, stage: str) -> str:
-    """GLSL from before 1.30, and WebGL 1, in today's words."""
-    words = {"attribute": "in", "varying": "out" if stage == "vertex" else "in", **_OLD_OUTPUTS}
-    text = _LEGACY.sub(lambda word: words[word[0]], text)
-    return _OLD_TEXTURING.sub(lambda call: "texture" + ("_" if call[1] is None else call[1]), text)
-
-
-def _old_outputs(code: str) -> list[str]:
-    declarations = {"gl_FragColor": "FragColor_", "gl_FragData": "FragData_[8]"}
-    return [
-        f"layout(location = 0) out highp vec4 {declaration};"
-        for old, declaration in declarations.items()
-        if old in code
-    ]

@@ -33,8 +33,8 @@ def optimized(module):
     return _output_of("spirv-opt", "--scalar-block-layout", "-O", "-", given=module)
 
 
-def assembled(text):
-    return _output_of("spirv-as", "--target-env", "spv1.3", "-", given=text.encode())
+def assembled(text, version="spv1.3"):
+    return _output_of("spirv-as", "--target-env", version, "-", given=text.encode())
 
 
 def assert_sound(shader):

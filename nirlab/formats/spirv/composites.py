@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from nirlab.formats.spirv.binary import DamagedError, Inst
 from nirlab.formats.spirv.context import (
     Context,
     Data,
-    Pointer,
     as_parts,
     as_value,
     check_fit,
@@ -51,10 +49,7 @@ def _undef(context: Context, inst: Inst) -> Data:
 
 @handles("CopyObject", "CopyLogical", "ExpectKHR")
 def _copy(context: Context, inst: Inst) -> Data:
-    data = context.data(inst.operands[0])
-    if isinstance(data, Pointer) and "NonUniform" in context.module.decorations(inst.id):
-        return replace(data, is_uniform=False)
-    return data
+    return context.data(inst.operands[0])
 
 
 @handles("CompositeConstruct")

@@ -7,7 +7,7 @@ pointers become instructions anew wherever they are used.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
 from nirlab.errors import LimitError
@@ -92,6 +92,8 @@ class Context:
         if result is not None:
             if inst.op != "ImageTexelPointer":
                 check_fit(result, self.types[inst.type])
+            if "NonUniform" in self.module.decorations(inst.id):
+                result = _non_uniform(result)
             self.results[inst.id] = result
 
     def add_flags(self, *flags: str) -> None:
@@ -147,6 +149,13 @@ class Context:
         if value.bit_size == bit_size:
             return value
         return self.b.alu(f"{kind}2{kind}{bit_size}", value)
+
+
+def _non_uniform(data: Data) -> Data:
+    """Compilers differ in what they decorate: the pointer, the image or the sampled image."""
+    if isinstance(data, tuple):
+        return tuple(map(_non_uniform, data))
+    return replace(data, is_uniform=False) if isinstance(data, Pointer) else data
 
 
 def check_size(instructions: int) -> None:

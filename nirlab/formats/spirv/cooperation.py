@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from nirlab.formats.spirv import memory
-from nirlab.formats.spirv.arithmetic import pairs
+from nirlab.formats.spirv.arithmetic import bitcast, pairs
 from nirlab.formats.spirv.binary import Inst, UnsupportedError
 from nirlab.formats.spirv.context import Context, Data, as_pointer, as_value, handles
 from nirlab.formats.spirv.images import image_intrinsic
@@ -20,6 +20,10 @@ _ATOMICS = pairs("""
     Exchange:xchg CompareExchange:cmpxchg IIncrement:iadd IDecrement:iadd IAdd:iadd ISub:iadd
     SMin:imin UMin:umin SMax:imax UMax:umax And:iand Or:ior Xor:ixor
     FAddEXT:fadd FMinEXT:fmin FMaxEXT:fmax Load: Store:
+""")
+_COUNTERS = pairs("""
+    Load:read IIncrement:inc IDecrement:post_dec IAdd:add ISub:add UMin:min UMax:max
+    And:and Or:or Xor:xor Exchange:exchange CompareExchange:comp_swap
 """)
 _SUBGROUP = pairs("""
     Elect:elect All:vote_all Any:vote_any AllEqual:vote_ieq
@@ -102,6 +106,12 @@ def _atomic(context: Context, inst: Inst) -> Data | None:
             raise UnsupportedError(f"Op{inst.op} on an image")
         operands = [*map(as_value, data[1:]), *operands]
         result = image_intrinsic(context, kind, place, operands, (bit_size, 1), atomic_op=op)
+    elif place.type.kind == "atomic_uint":
+        if name not in _COUNTERS:
+            raise UnsupportedError(f"Op{inst.op} on an atomic counter")
+        op = f"atomic_counter_{_COUNTERS[name]}_deref"
+        given = operands if rest else []
+        result = b.intrinsic(op, memory.deref(context, place), *given, num_components=1)
     elif name == "Load":
         result = b.load(memory.deref(context, place), access)
     elif name == "Store":
@@ -155,6 +165,20 @@ def _reduction(context: Context, inst: Inst) -> Data:
     op, reduction = _SCANS[operation], _REDUCTIONS[inst.op.removeprefix("GroupNonUniform")]
     size = {"cluster_size": context.integer(cluster[0]) if cluster else 0} if op == "reduce" else {}
     return _typed_intrinsic(context, op, inst, (value,), reduction_op=reduction, **size)
+
+
+@handles("GroupNonUniformRotateKHR")
+def _rotate(context: Context, inst: Inst) -> Data:
+    value, distance, *cluster = _within_subgroup(context, inst)
+    size = context.integer(cluster[0]) if cluster else 0
+    return _typed_intrinsic(context, "rotate", inst, (value, distance), cluster_size=size)
+
+
+@handles("ReadClockKHR")
+def _clock(context: Context, inst: Inst) -> Data:
+    indices = {"memory_scope": _scope(context, inst.operands[0])}
+    halves = context.b.intrinsic("shader_clock", num_components=2, indices=indices)
+    return bitcast(context.b, halves, context.types[inst.type].bit_size)
 
 
 @handles(*_PLAIN)

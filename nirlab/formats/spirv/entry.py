@@ -33,6 +33,8 @@ _CAPABILITIES = frozenset(
     PhysicalStorageBufferAddresses FragmentShaderSampleInterlockEXT FragmentShaderPixelInterlockEXT
     DemoteToHelperInvocation AtomicFloat16AddEXT AtomicFloat32AddEXT AtomicFloat64AddEXT
     AtomicFloat16MinMaxEXT AtomicFloat32MinMaxEXT AtomicFloat64MinMaxEXT ExpectAssumeKHR FMAKHR
+    AtomicStorage AtomicStorageOps ShaderClockKHR GroupNonUniformRotateKHR
+    DotProduct DotProductInputAll DotProductInput4x8Bit DotProductInput4x8BitPacked
     """.split()  # noqa: SIM905
 )
 _INDEXING = ("ArrayDynamicIndexing", "ArrayNonUniformIndexing")

@@ -24,6 +24,7 @@ from nirlab.ir import Deref, Instr, Value, Variable
 
 # No other invocation sees these, so one channel can be changed by writing the whole vector.
 _PRIVATE_MODES = ("function_temp", "shader_temp", "shader_in", "shader_out", "system")
+_HELPER = ("SYSTEM_VALUE_HELPER_INVOCATION",)
 _VOLATILE = 0x1  # among the memory operands
 
 
@@ -179,7 +180,7 @@ def _access_chain(context: Context, inst: Inst) -> Data:
     for id in inst.operands[1:]:
         index = context.integer(id) if id in context.constants else context.value(id)
         place = step(context, place, index)
-    if any("NonUniform" in context.module.decorations(id) for id in (inst.id, *inst.operands)):
+    if any("NonUniform" in context.module.decorations(id) for id in inst.operands):
         return replace(place, is_uniform=False)
     return place
 
@@ -200,7 +201,11 @@ def _pointer_arithmetic(context: Context, inst: Inst) -> Data:
 
 @handles("Load")
 def _load(context: Context, inst: Inst) -> Data:
-    return load(context, _accessed(context, inst.operands[0], inst.operands[1:]))
+    place = _accessed(context, inst.operands[0], inst.operands[1:])
+    is_helper = isinstance(place.root, Variable) and place.root.location == _HELPER
+    if is_helper and "volatile" in place.access:  # Unlike the system value, it sees a demote.
+        return context.b.intrinsic("is_helper_invocation", bit_size=1, num_components=1)
+    return load(context, place)
 
 
 @handles("Store")

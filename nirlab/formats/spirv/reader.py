@@ -11,7 +11,14 @@ from graphlib import CycleError, TopologicalSorter
 
 from nirlab.analysis.validation import find_faults
 from nirlab.errors import EditError, LimitError, NirlabError
-from nirlab.formats.spirv import calls, cooperation, matrices, memory, standard  # noqa: F401
+from nirlab.formats.spirv import (  # noqa: F401
+    calls,
+    cooperation,
+    extensions,
+    matrices,
+    memory,
+    standard,
+)
 from nirlab.formats.spirv.binary import DamagedError, Inst, UnsupportedError
 from nirlab.formats.spirv.constants import define_constant
 from nirlab.formats.spirv.context import Context, check_size

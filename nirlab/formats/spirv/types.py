@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
 from typing import NamedTuple
 
@@ -48,7 +48,8 @@ class Image(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class SpvType:
     id: int
-    # vector (scalars too), matrix, array, struct, pointer, image, sampler, sampled image, or void
+    # vector (scalars too), matrix, array, struct, pointer, image, sampler, sampled image, void,
+    # or atomic_uint
     kind: str
     base: str = ""  # of a vector: float, int, uint or bool
     bit_size: int = 0  # if one SSA value holds it, as it does a physical pointer
@@ -139,7 +140,11 @@ class Types:
             case "TypeStruct":
                 return _composite(id, "struct", len(operands), *[self[part] for part in operands])
             case "TypePointer":
-                return _pointer(id, operands[0], operands[1])
+                pointer = _pointer(id, operands[0], operands[1])
+                if pointer.storage == "AtomicCounter":
+                    self._types[-id] = _as_counters(self[pointer.pointee])
+                    return replace(pointer, pointee=-id)
+                return pointer
             case "TypeImage":
                 return SpvType(id, "image", image=self._image(operands))
             case "TypeSampledImage":
@@ -182,8 +187,8 @@ class Types:
         if type.image:
             noun = "image" if type.image.is_storage else "texture"
             return type.image.glsl_type(noun if type.kind == "image" else "sampler")
-        if type.kind == "sampler":
-            return glsl_type("sampler")
+        if type.kind in ("sampler", "atomic_uint"):
+            return glsl_type(type.kind)
         if type.kind == "pointer":
             advice = "For HLSL, run spirv-opt --legalize-hlsl first"
             raise UnsupportedError("a variable that holds a pointer", advice)
@@ -218,6 +223,13 @@ def _composite(id: int, kind: str, length: int, *inner: SpvType) -> SpvType:
         raise LimitError(f"a type is nested deeper than the limit of {MAX_TYPE_DEPTH}")
     size = 1 + sum(part.size for part in inner) * (1 if kind == "struct" else length)
     return SpvType(id, kind, length=length, inner=inner, depth=depth, size=size)
+
+
+def _as_counters(type: SpvType) -> SpvType:
+    """To SPIR-V, OpenGL's atomic counters are integers in a storage class of their own."""
+    if type.kind == "array":
+        return replace(type, inner=(_as_counters(type.part()),))
+    return SpvType(type.id, "atomic_uint")
 
 
 def _row_of(id: int, kind: str, part: SpvType, length: int) -> SpvType:

@@ -18,6 +18,7 @@ _MODES = {
     "Input": "shader_in",
     "Output": "shader_out",
     "UniformConstant": "uniform",
+    "AtomicCounter": "uniform",
     "Uniform": "ubo",
     "StorageBuffer": "ssbo",
     "PushConstant": "push_const",
@@ -114,7 +115,7 @@ def declare_global(context: Context, inst: Inst) -> None:
     elif mode in ("uniform", "image", "ubo", "ssbo"):
         location = str(decorations.get("Location", ("~0",))[0]), "0", str(binding)
 
-    access = access_of(decorations) if mode in ("image", "ssbo") else ()
+    access = access_of(decorations) if mode in ("image", "ssbo", "system") else ()
     interpolation = next((v for k, v in _INTERPOLATION.items() if k in decorations), "NONE")
     promises = {**decorations, "Restrict": ()} if "Aliased" not in decorations else decorations
     stated = access_of(promises) if mode == "ssbo" or type.innermost.image else ()
