@@ -1,11 +1,12 @@
 """nirlab: an explorer for NIR, the SSA intermediate representation of Mesa's shader compilers.
 
 Each name is imported when it is first used, so a script pays only for what it needs.
+`__init__.pyi` lists the same names for editors and type checkers.
 """
 
 import sys
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 __version__ = "0.1.0"
 
@@ -35,13 +36,6 @@ _HOMES = {
 }
 _MODULES = {name: module for module, names in _HOMES.items() for name in names.split()}
 __all__ = sorted(_MODULES)
-
-if TYPE_CHECKING:
-    from nirlab.analysis import require as require
-    from nirlab.analysis import validate as validate
-    from nirlab.formats.loading import load as load
-    from nirlab.formats.text import parse as parse
-    from nirlab.tracing.runner import trace as trace
 
 
 def __getattr__(name: str) -> Any:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from nirlab.errors import EditError
 from nirlab.ir.intrinsics import intrinsic_info
@@ -32,6 +32,10 @@ class Alu(Instr):
     __slots__ = ()
     kind = "alu"
     attrs: tuple[str, ...]
+
+    @staticmethod
+    def _is_attr(item: Any) -> bool:
+        return isinstance(item, str)
 
     @property
     def exact(self) -> bool:
@@ -69,6 +73,10 @@ class Intrinsic(Instr):
     __slots__ = ()
     kind = "intrinsic"
     attrs: Indices
+
+    @staticmethod
+    def _is_attr(item: Any) -> bool:
+        return isinstance(item, tuple) and len(item) == 2 and isinstance(item[1], int | str | None)
 
     def get(self, name: str, default: int | str | None = None) -> int | str | None:
         """One index: `instr.get("base")`."""

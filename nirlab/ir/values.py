@@ -300,10 +300,25 @@ class Instr(InstrFields, ReadOnly):
         for name, value in fields.items():
             if name not in _SETTABLE:
                 raise EditError(f"set() changes {', '.join(_SETTABLE)}; it cannot change {name}")
+            if not self._accepts(name, value):
+                raise EditError(
+                    f"`{self!r}` cannot have {name}={value!r}; it has {getattr(self, name)!r}"
+                )
             if getattr(self, name) != value:
                 impl.journal.emit("set_field", impl.id, self.id, (name, value), inserted)
                 write(self, name, value)
                 self._touch()
+
+    def _accepts(self, name: str, value: object) -> bool:
+        """A value of the wrong type would fail much later, far from the line that set it."""
+        if type(value) is not type(getattr(self, name)):
+            return False
+        return type(value) is not tuple or all(map(self._is_attr, value))
+
+    @staticmethod
+    def _is_attr(item: Any) -> bool:
+        """Whether `item` can be in `attrs`, where that is a plain tuple."""
+        return type(item) is int
 
     def set_srcs(self, operands: Iterable[Instr | Src]) -> None:
         """Replace all the sources by copies of `operands`."""

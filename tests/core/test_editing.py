@@ -146,6 +146,10 @@ def test_impossible_edits_are_refused():
         (lambda: clone(impl.loops[0].body), "starts with phis"),
         (lambda: v[8].srcs[0].set(other[7]), "another function or shader"),
         (lambda: v[8].insert(Cursor.before(v[2])), "in a block already"),
+        (lambda: v[1].set(attrs=[2]), "cannot have attrs"),
+        (lambda: v[1].set(attrs=(1.5,)), "cannot have attrs"),
+        (lambda: v[2].set(attrs=(1, 2)), "cannot have attrs"),
+        (lambda: v[8].set(op=None), "cannot have op"),
         (lambda: v[8].replace_with(3), "only be replaced by a value"),
         (lambda: Builder.before(v[8]).iadd(v[1]), "takes 2 sources"),
     ]:

@@ -1,4 +1,5 @@
 import random
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -117,3 +118,9 @@ def test_the_core_loads_no_drawing_code():
         "print(*heavy & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
+
+
+def test_the_stub_lists_the_public_names():
+    stub = Path(nirlab.__file__).with_suffix(".pyi").read_text()
+    assert sorted(re.findall(r" as (\w+)", stub)) == nirlab.__all__
+    assert all(getattr(nirlab, name) for name in nirlab.__all__)
