@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,17 +55,19 @@ def compile_hlsl(
     """Compile the HLSL function `entry`, or else `main`."""
     source = _source("hlsl", name, text)
     options = (*_VULKAN, "-D", "-e", entry or "main")
-    return _compile(source, source.text, stage_of(source, stage), [options])
+    return _compile(source, [source.text], stage_of(source, stage), [options])
 
 
 def _source(language: str, name: str, text: str) -> Source:
     return Source(language, name, re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")))
 
 
-def _compile(source: Source, text: str, stage: str, targets: list[tuple[str, ...]]) -> Shader:
-    """Take the first target that accepts the text, or report the one that got furthest."""
+def _compile(
+    source: Source, texts: list[str], stage: str, targets: list[tuple[str, ...]]
+) -> Shader:
+    """Take the first text that a target accepts, or report the attempt that got furthest."""
     failures = []
-    for options in targets:
+    for text, options in product(texts, targets):
         outcome = _run_glslang(text, source.name, ["-S", stage[:4], *options])
         if isinstance(outcome, bytes):
             return read_spirv(outcome, source.name, source=source)

@@ -49,7 +49,8 @@ def stage_of(source: Source, wanted: str | None) -> str:
         raise NirlabError(f"{source.name}: {error}") from None
 
 
-def for_glslang(text: str, stage: str) -> str:
+def for_glslang(text: str, stage: str) -> list[str]:
+    """The texts to try, in order."""
     if fenced := _FENCED.match(text):
         text = "\n" * fenced[1].count("\n") + fenced[2]
     code = _without_comments(text := re.sub("[\xa0\0]", " ", text))
@@ -61,14 +62,18 @@ def for_glslang(text: str, stage: str) -> str:
     else:
         number, profile = 330 if is_legacy(code) else 450, ""
     is_es = profile == "es" or number == 100
-    preamble = [f"#version {max(number, 310)} es" if is_es else f"#version {max(number, 330)}"]
+    oldest, newest = (310, 320) if is_es else (330, 460)
+    # Much that drivers allow, and that extensions add, glslang has only in later versions.
+    numbers = sorted({max(number, oldest), max(number, newest)})
+    preamble = []
     if re.search(r"#[ \t]*include\b", code):
         preamble.append("#extension GL_GOOGLE_include_directive : enable")
     declarations, text = modernize(text, code, stage, number)
     preamble += declarations
     if re.search(r"\bmainImage\b", code) and not re.search(r"\bmain\b", code):
         preamble += ["precision highp float;", "#line 0", _SHADERTOY]
-    return "\n".join([*preamble, "#line 1", LINE_DIRECTIVE.sub("", text), ""])
+    body = "\n".join([*preamble, "#line 1", LINE_DIRECTIVE.sub("", text), ""])
+    return [f"#version {number}{' es' * is_es}\n{body}" for number in numbers]
 
 
 def _without_comments(text: str) -> str:

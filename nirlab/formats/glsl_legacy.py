@@ -57,6 +57,8 @@ _INTERFACES = {
     },
 }
 _TRANSFORM = re.compile(r"\bftransform[ \t]*\([ \t]*\)")
+_LAYOUT = re.compile(r"\blayout\s*\([^()]*")
+_DRIVERS_CHOICE = re.compile(r"\b(?:shared|packed)\b(?=\s*(?:,|\Z))")
 _KEYWORD = re.compile(r"\b(?:varying|attribute)\b")
 _SUFFIX = r"((?:Proj)?(?:Lod|Grad)?)(?:EXT|ARB)?(?=\s*\()"
 _TEXTURING = re.compile(rf"\btexture(?:[123]D|Cube)(?:Rect|Array)?{_SUFFIX}")
@@ -79,14 +81,18 @@ def modernize(text: str, code: str, stage: str, version: int) -> tuple[list[str]
         _TRANSFORM.sub("(gl_ModelViewProjectionMatrix * gl_Vertex)", part) for part in (text, code)
     )
     words = set(re.findall(r"\w+", code))
+    if version >= 130:  # A newer shader may bring an old name back as a macro of its own.
+        words -= set(re.findall(r"\bdefine[ \t]+(\w+)", code))
+    if {"gl_FragColor", "gl_FragData"} <= words:  # Only one is compiled; they share a location.
+        text, words = text.replace("gl_FragColor", "gl_FragData[0]"), words - {"gl_FragColor"}
     preamble, renamed = _declarations(code, words, stage)
     renamed |= {"attribute": "in", "varying": "out" if stage == "vertex" else "in"}
     if version == 100:
         renamed |= {name: f"{name}_" for name in _LATER_FUNCTION.findall(code)}
+    text = _LAYOUT.sub(lambda layout: _DRIVERS_CHOICE.sub("std140", layout[0]), text)
     text = re.sub(r"\w+", lambda word: renamed.get(word[0], word[0]), text)
 
     def is_built_in(call: re.Match[str]) -> bool:
-        """Newer shaders bring the old functions back, as macros or functions of their own."""
         return not re.search(rf"\b(?:define|float|vec\d)\s+{call[0]}\b", code)
 
     calls = {call[0]: call for call in _TEXTURING.finditer(code)}
@@ -96,7 +102,7 @@ def modernize(text: str, code: str, stage: str, version: int) -> tuple[list[str]
         if is_built_in(call):  # The old functions give the comparison as a shade of grey.
             given = _SHADOW_ARGUMENTS.get(call[1].removeprefix("Proj"), "s, p")
             preamble.append(f"#define {name}({given}) vec4(vec3(texture{call[1]}({given})), 1.0)")
-    if (calls or shadows) and re.search(r"\bsampler\w+\s+texture\b", code):
+    if (calls or shadows) and not re.search(r"\bdefine\s+\w+\s+texture\b", code):
         text = re.sub(r"\btexture\b(?!\s*\()", "texture_", text)  # It was free to name a variable.
     return preamble, text
 

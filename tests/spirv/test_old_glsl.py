@@ -48,6 +48,11 @@ def test_the_code_for_the_stated_version_is_taken():
     assert color_of(text) == [1, 1, 1, 1]
 
 
+def test_a_macro_goes_on_in_the_next_line():
+    text = "#version 120\n#define GREY \\\n vec4(0.5)\nvoid main() { gl_FragColor = GREY; }"
+    assert color_of(text) == [0.5] * 4
+
+
 def test_webgl_1_brings_its_own_round():
     text = """#version 100
         precision highp float;
@@ -62,6 +67,7 @@ def test_webgl_1_brings_its_own_round():
         ("#version 120", "sampler2DShadow", "shadow2DProj(map, at)", "(comparator)"),
         ("#version 120", "sampler2DRect", "texture2DRect(map, at.xy)", "Rect"),
         ("#version 430 compatibility", "sampler2D", "texture2DLod(map, at.xy, 1.0)", "(lod)"),
+        ("#version 110\nvec4 texture;", "sampler1D", "texture1D(map, at.x) + texture", "1D"),
         ("#version 330\n#define texture2D texture", "sampler2D", "texture2D(map, at.xy)", "2D"),
     ],
 )
@@ -70,3 +76,37 @@ def test_retired_texture_functions(head, sampler, lookup, trait):
         uniform {sampler} map; varying vec4 at; void main() {{ gl_FragColor = {lookup}; }}"""
     (line,) = (line for line in str(compile_glsl(text)).split("\n") if "(coord)" in line)
     assert trait in line
+
+
+def test_an_extension_brings_the_functions_of_later_versions():
+    text = """#version 150
+        #extension GL_ARB_gpu_shader5 : require
+        uniform int x; out vec4 color; void main() { color = vec4(bitCount(x)); }"""
+    assert color_of(text, x=13) == [3, 3, 3, 3]
+
+
+def test_a_layout_left_to_the_driver_is_std140():
+    shader = compile_glsl("""#version 330
+        layout(shared, row_major) uniform Block { float a[2], b; };
+        out float color; void main() { color = b; }""")
+    assert [member.offset for member in shader.structs["Block"]] == [0, 32]
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        """#version 300 es
+        #define varying in
+        layout(location = 0) out highp vec4 color;
+        #define gl_FragColor color
+        varying highp vec4 tint;""",
+        """varying vec4 tint;
+        #ifdef DEFERRED
+        void more() { gl_FragData[1] = tint; }
+        #endif""",
+    ],
+)
+def test_one_source_for_several_targets(head):
+    shader = compile_glsl(head + "\nvoid main() { gl_FragColor = tint; }")
+    (output,) = nirlab.run(shader, inputs={"tint": [1, 2, 3, 4]}).outputs.values()
+    assert output.ravel()[:4].tolist() == [1, 2, 3, 4]

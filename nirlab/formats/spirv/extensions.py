@@ -28,7 +28,8 @@ def _integer_dot(context: Context, inst: Inst) -> Data:
         context.resize(bitcast(b, factor, 8) if is_packed else factor, bit_size, kind)
         for factor, kind in zip(factors, kinds, strict=True)
     )
-    total = b.value(reduce(b.iadd, channels(b.imul(x, y))))
+    first, second, *others = channels(b.imul(x, y))
+    total = reduce(b.iadd, others, b.iadd(first, second))
     if saturates:
         return b.alu(f"{kinds[0]}add_sat", total, context.value(inst.operands[2]))
     return total
