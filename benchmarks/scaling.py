@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import nirlab
 from benchmarks.programs import as_nir, generate
-from benchmarks.timing import seconds
+from benchmarks.timing import allocated, seconds
 from nirlab import Builder, Cursor, Metadata, Shader
 from nirlab.passes import PASS_NAMES
 from nirlab.tracing.diff import diff
+from nirlab.tracing.matching import match
 
+SIZES = 2_000, 20_000
 ALLOWED = 13
 _NOTICEABLE_SECONDS = 0.02  # Below this, a ratio is mostly noise.
 
@@ -95,16 +99,19 @@ def deep_nesting(size: int) -> Shader:
 SHAPES = (nested_three_deep, one_huge_block, very_many_uses, many_blocks, many_exits, deep_nesting)
 
 
-def costs(shader: Shader) -> dict[str, float]:
+def costs(shader: Shader, page: Path) -> dict[str, float]:
     """Every reader, analysis and pass, each on the form that it meets in a pipeline."""
     raw = shader.snapshot()
-    ssa = nirlab.trace(shader, "lower_vars_to_ssa,opt_dce")[-1].snapshot
+    steps = nirlab.trace(shader, "lower_vars_to_ssa,opt_dce")
+    ssa = steps[-1].snapshot
     regs = nirlab.trace(Shader(ssa), "convert_from_ssa")[-1].snapshot
     text, data = str(Shader(ssa)), nirlab.serialize(Shader(ssa))
     work: dict[str, Callable[[Shader], object]] = {
         "parse": lambda _: nirlab.parse(text),
         "deserialize": lambda _: nirlab.deserialize(data),
         "diff": lambda _: diff(raw, ssa),
+        "match": lambda _: match(raw, ssa),
+        "export": lambda _: nirlab.export(steps, page),
         "print": str,
         "validate": nirlab.validate,
         "clone": Shader.clone,
@@ -121,15 +128,19 @@ def costs(shader: Shader) -> dict[str, float]:
     }
 
 
+def peak_memory(shader: Shader) -> int:
+    return allocated(lambda: nirlab.trace(shader, "lower_vars_to_ssa,opt_dce,out_of_ssa"))[1]
+
+
 def main() -> None:
     for shape in SHAPES:
-        small, large = costs(shape(2_000)), costs(shape(20_000))
+        with TemporaryDirectory() as folder:
+            small, large = (costs(shape(size), Path(folder, "page.html")) for size in SIZES)
         ratios = {
             name: large[name] / small[name] for name in large if large[name] > _NOTICEABLE_SECONDS
         }
         over = [f"{n} {r:.0f} ({large[n]:.2f} s)" for n, r in ratios.items() if r > ALLOWED]
         total = sum(large.values()) / sum(small.values())
-        print(
-            f"{shape.__name__}: all together {total:.1f}; over {ALLOWED}: {', '.join(over) or 'none'}",
-            flush=True,
-        )
+        less, more = (peak_memory(shape(size)) for size in SIZES)
+        print(f"{shape.__name__}: time {total:.1f}, memory {more / less:.1f}")
+        print(f"  over {ALLOWED}: {', '.join(over) or 'none'}", flush=True)

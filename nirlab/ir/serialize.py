@@ -19,6 +19,7 @@ from nirlab.ir import records
 from nirlab.ir.events import Event, Reason
 from nirlab.ir.instrs import DerefAttrs, TexAttrs
 from nirlab.ir.metadata import Metadata
+from nirlab.ir.schema import check_record
 from nirlab.ir.shader import Shader
 from nirlab.ir.snapshot import without_collection
 from nirlab.ir.types import Member, Type
@@ -44,8 +45,9 @@ def serialize(shader: Shader) -> bytes:
 def deserialize(data: bytes) -> Shader:
     snapshot = unpack("shader", data)
     with reporting_damage("shader"):
+        check_record(snapshot)
         shader = Shader(snapshot)
-        str(shader)  # Printing reads every field, so damage shows now and not in some pass.
+        str(shader)  # Printing follows every reference, so damage shows now and not in a pass.
     return shader
 
 
@@ -101,6 +103,8 @@ def unpack(what: str, data: bytes) -> Any:
                 for item in row
             ]
             value = _RECORD_TYPES[name](*items) if name else tuple(items)
+            if name:
+                check_record(value)
             values.append(records.NO_NOTES if name == "Notes" and not any(value) else value)
         return values[-1]
 

@@ -75,12 +75,23 @@ def _strays(impl: Function) -> tuple[InstrRecord, ...]:
     )
 
 
+class _BlockTable(dict[int, Block]):
+    """A broken shader's phi may name a block that is gone. An empty one then stands in."""
+
+    def __init__(self, impl: Function) -> None:
+        self.impl = impl
+
+    def __missing__(self, id: int) -> Block:
+        return thaw_body([BlockRecord(id)], self.impl, {}).first
+
+
 def thaw_function(record: FunctionRecord, shader: Shader) -> Function:
     impl = Function()
     for name in ("id", "name", "params", "flags", "structured", "next_index"):
         write(impl, name, getattr(record, name))
-    for name in ("blocks_by_id", "_results", "_invalidated_by"):
+    for name in ("_results", "_invalidated_by"):
         write(impl, name, {})
+    write(impl, "blocks_by_id", _BlockTable(impl))
     write(impl, "shader", shader)
     write(impl, "journal", shader.journal)
     write(impl, "_locals", {var.id: var for var in record.locals})

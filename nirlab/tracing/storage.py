@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from nirlab.analysis.metadata import MetadataState
 from nirlab.files import PathLike, read_bytes, write_bytes
-from nirlab.ir import Shader
 from nirlab.ir.serialize import pack, reporting_damage, unpack
 from nirlab.progress import Progress
 from nirlab.tracing.steps import Step, Trace
@@ -41,5 +40,20 @@ def trace_from_bytes(data: bytes) -> Trace:
             step.error, step.faults, step.wrongly_preserved = error, faults, dict(wrong)
             step.inferred, step.is_partial, step.notices = origin
             steps.append(step)
-        str(Shader(steps[-1].snapshot))
+        if not steps:
+            raise ValueError("it has no steps")
+        with Progress("Checking the trace", len(steps)) as bar:
+            for step in steps:
+                _try_out(step)
+                bar.advance()
     return Trace(steps)
+
+
+def _try_out(step: Step) -> None:
+    """Use all of the step once, so that damage shows now and not in the middle of a lecture."""
+    if not all(isinstance(text, str) for text in (step.name, step.error, *step.notices)):
+        raise ValueError("a step's name or message is not text")
+    if step.previous and step.snapshot is step.previous.snapshot and len(step.events) < 2:
+        return
+    str(step.shader)
+    step.edits  # noqa: B018

@@ -1,13 +1,17 @@
+import json
 import random
 import re
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import pytest
 
 import nirlab
 from nirlab import NirlabError
+from nirlab.ir import control_flow
+from nirlab.ir.serialize import magic
 from nirlab.tracing.diff import diff
 from tests.core.shaders import loop_shader
 
@@ -124,3 +128,31 @@ def test_the_stub_lists_the_public_names():
     stub = Path(nirlab.__file__).with_suffix(".pyi").read_text()
     assert sorted(re.findall(r" as (\w+)", stub)) == nirlab.__all__
     assert all(getattr(nirlab, name) for name in nirlab.__all__)
+
+
+@pytest.mark.parametrize("what", ["shader", "trace"])
+def test_damage_behind_a_good_checksum_gives_a_clear_error(what, tmp_path):
+    trace = nirlab.trace(loop_shader()[0], "opt_peephole_select,convert_from_ssa")
+    trace.save(path := tmp_path / "stored")
+    data = path.read_bytes() if what == "trace" else nirlab.serialize(trace[1].shader)
+    start, rng, refused = len(magic(what)) + 2, random.Random(0), 0
+    for _ in range(200):
+        table = json.loads(zlib.decompress(data[start:]))
+        row = rng.choice([row for row in table if len(row) > 1])
+        strays = [None, -1, rng.randrange(40), 2**40, "x", 1.5, [rng.randrange(len(table))]]
+        row[rng.randrange(1, len(row))] = rng.choice(strays)
+        path.write_bytes(data[:start] + zlib.compress(json.dumps(table).encode()))
+        try:
+            shader = nirlab.load_trace(path).result if what == "trace" else nirlab.load(path)
+            nirlab.trace(shader, "opt_cse,opt_dce")
+        except NirlabError:
+            refused += 1
+    assert refused > 100
+
+
+def test_a_phi_from_a_block_that_is_gone_survives_cloning():
+    shader, impl, v = loop_shader()
+    v[9].set_incoming(impl.blocks[5], v[3])
+    control_flow.delete(impl.ifs[1])
+    with pytest.raises(nirlab.ValidationError, match="a source from a block outside the function"):
+        nirlab.validate(shader.clone())
