@@ -27,6 +27,7 @@ _ACCESS = re.compile(
 )
 _SLOT = re.compile(r"(?:io )?location=(\w+?)(\d*)\b(?!\w)")
 _VEC4_BYTES = 16
+_REGIONS = 7  # that a comparison folds device memory into
 
 
 class Access(NamedTuple):
@@ -82,11 +83,11 @@ def _address(frame: Frame, instr: Intrinsic, space: str, where: list[Value], bas
     if space.startswith("global"):
         addresses = sum(value.bits[:, 0].astype(np.int64) for value in where) + np.int64(start)
         pages, at = np.divmod(addresses, OPEN_ENDED_BYTES)
-        return split(
-            pages[:, None],
-            lambda key: storage.buffer(f"global {key[0] * OPEN_ENDED_BYTES:#x}", dtype),
-            at,
-        )
+        if frame.state.rules.leeway:  # Made-up addresses are all over the place.
+            keys, name = pages % _REGIONS, "global region {}"
+        else:
+            keys, name = pages * OPEN_ENDED_BYTES, "global {:#x}"
+        return split(keys[:, None], lambda key: storage.buffer(name.format(*key), dtype), at)
     if space in ("ubo_vec4", "uniform"):
         offsets = (offsets + start) * _VEC4_BYTES + component * dtype.itemsize
     else:  # Offsets wrap at 32 bits, and passes rely on that when they move a constant to `base`.

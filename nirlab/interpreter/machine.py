@@ -92,7 +92,7 @@ class _Machine:
         self.total_steps += cost
         self.progress.advance(cost)
         np.add(state.steps, cost, out=state.steps, where=mask)
-        if self.total_steps > state.rules.budget:
+        if self.total_steps > (state.rules.patience or state.rules.budget):
             mask = self._within_budget(block, mask)
         count = frame.enter(mask)
         if count:
@@ -105,7 +105,7 @@ class _Machine:
 
     def _within_budget(self, block: Block, mask: Array) -> Array:
         state, budget = self.state, self.state.rules.budget
-        spent = mask & (state.steps > budget)
+        spent = mask & (state.steps > (state.rules.patience or budget))
         if not state.rules.leeway:
             if spent.any():
                 raise BudgetError(

@@ -79,7 +79,9 @@ class Memory:
             )
 
         def widened(array: Array, start: int | np.uint8 = 0) -> Array:
-            wider = np.full((count, end), start, array.dtype)
+            wider = np.zeros((count, end), array.dtype)  # Pages of zeros cost nothing until used.
+            if start:
+                wider[:, have:] = start
             wider[:, :have] = array
             return wider
 

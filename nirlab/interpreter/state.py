@@ -26,6 +26,7 @@ class Rules(NamedTuple):
     # Set for a comparison, which marks whatever a compiler may change, and carries on without
     # a lane that goes wrong. "strict" takes `exact` to preserve NaN, infinity and signed zero.
     leeway: Literal["relaxed", "strict"] | None = None
+    patience: int = 0  # if set, a comparison gives up on a lane after this many steps
     jitter: int = 0  # a seed for disturbing every float that may be rounded differently
     fill: int = 0  # the byte that undefined values are made of
 

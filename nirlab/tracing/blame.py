@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from nirlab.analysis.validation import find_faults
@@ -191,20 +192,17 @@ def _is_unchanged(step: Step) -> bool:
 def _compared(
     trace: Trace, index: int, before: Shader, after: Shader, comparer: Comparer
 ) -> Verdict:
-    comparison = comparer.compare(before, after)
-    reason, is_suspect = comparison.reason, comparison.is_suspect
+    comparison = comparer.compare(before, after, partial(_excuse, trace, index, before, after))
     if comparison.difference:
-        reason = _excuse(trace, index, before, after) if trace[index].inferred else ""
-        if not reason:
-            return Verdict(trace, index, "differs", "", comparison.difference)
-        is_suspect = True
-    if is_suspect:
-        reason = f"{_SUSPECT} {reason}"
+        return Verdict(trace, index, "differs", "", comparison.difference)
+    reason = f"{_SUSPECT} {comparison.reason}" if comparison.is_suspect else comparison.reason
     return Verdict(trace, index, "unchecked" if reason else "agrees", reason)
 
 
 def _excuse(trace: Trace, index: int, before: Shader, after: Shader) -> str:
     """Why a driver may rightly change a shader's results at this point in a log."""
+    if not trace[index].inferred:
+        return ""
     if _MEANT_TO_CHANGE_RESULTS.search(trace[index].name):
         return "this pass is meant to change them"
     if reason := relinked(before, after):

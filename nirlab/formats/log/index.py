@@ -53,6 +53,7 @@ class Run:
     opening: bytes = b""  # the line above its first dump
     first_head: int = 0  # hashes of the text above the first function
     last_head: int = 0
+    last_above: bytes = b""  # the line above its last dump
     is_lowered: bool = False  # has the one flag in the header that no pass clears
     failed: bool = False
 
@@ -151,7 +152,7 @@ class Index:
         if identity.name and not identity.hash:
             self._by_name[identity] = run
         run.dumps.append(dump)
-        run.is_lowered = is_lowered
+        run.is_lowered, run.last_above = is_lowered, above
         run.identity, run.last_head, run.failed = identity, digest, above.endswith(b" errors:")
 
     def _starts_again(self, run: Run, dump: int) -> bool:
@@ -170,12 +171,19 @@ class Index:
             return named
         self._calm += 1
         is_after_pass = _names_pass(above)
+        if not is_after_pass and _is_title(above):
+            if above in (latest.opening, latest.last_above):  # A driver shows each form once.
+                return None
+            if named is latest and not named.failed:  # However much it has been lowered.
+                return named
         # While shaders do not take turns, a new pass most likely ran on the latest.
         is_plain = self._calm > 3 and is_after_pass and above != latest.opening
         is_plain = is_plain and _may_become(latest, identity)
         if is_plain and (digest == latest.last_head or self._likeness(latest, dump) > 0.6):
             return latest
-        candidates = dict.fromkeys([*reversed(unhashed), *([named] if named else [])])
+        # With no pass in between, nothing says that an earlier shader is still in the works.
+        recent = unhashed[::-1] if is_after_pass else [latest]
+        candidates = dict.fromkeys([*recent, *([named] if named else [])])
         scores = {
             run: self._likeness(run, dump) for run in candidates if _may_become(run, identity)
         }
@@ -200,6 +208,10 @@ class Index:
 @lru_cache(maxsize=1024)
 def _names_pass(line: bytes) -> bool:
     return PASS_LINE.fullmatch(decode(line).lstrip("> \t")) is not None
+
+
+def _is_title(line: bytes) -> bool:
+    return line.startswith(b"NIR ") and line.endswith(b":")
 
 
 @lru_cache(maxsize=1024)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -21,7 +22,7 @@ from nirlab.ir.snapshot import without_collection
 from nirlab.tracing.compare import cells
 from nirlab.tracing.compare.evidence import Difference
 from nirlab.tracing.compare.interface import changed_interface
-from nirlab.tracing.compare.rounding import beyond_rounding
+from nirlab.tracing.compare.rounding import are_far_apart, beyond_rounding
 
 __all__ = ["Comparer", "Comparison", "Difference", "compare"]
 
@@ -76,7 +77,8 @@ class Comparer:
         self._last: State | None = None
         self._last_change = 0
 
-    def compare(self, before: Any, after: Any) -> Comparison:
+    def compare(self, before: Any, after: Any, excuse: Callable[[], str] = str) -> Comparison:
+        """If results differ, `excuse` is asked whether there is a reason why they may."""
         before, after = as_shader(before), as_shader(after)
         if _geometry(before) != _geometry(after):
             return Comparison(reason="the stage or the workgroup size changes")
@@ -87,14 +89,40 @@ class Comparer:
             if not (
                 old and old.shader is before and before.journal.change_count == self._last_change
             ):
-                old = self._run(before, self.rules, None)
+                old = self._first_run(before)
             if (old.unfinished | old.skipped).all():
                 return Comparison(reason=f"no invocation ends within {self.rules.budget:,} steps")
-            self._last = new = self._run(after, self.rules, _not_worth_the_wait(old))
+            self._last = new = self._next_run(old, after)
             self._last_change = after.journal.change_count
-            return self._judge(old, new)
+            if new.unfinished.any() and (reason := changed_interface(old, new)):
+                self._last = None
+                return Comparison(reason=reason, is_suspect=True)
+            return self._judge(old, new, excuse)
         except (RunError, LimitError) as error:
             return Comparison(reason=" ".join(str(error).split()))
+
+    def _first_run(self, shader: Shader) -> State:
+        """Lanes that are too slow to be kept need not be waited for, unless most of them are."""
+        state = self._hasty_run(shader, None, _WITNESS_STEPS)
+        needs_all = state.cooperates or state.unfinished.mean() > 0.4
+        if needs_all and state.unfinished.any():
+            return self._run(shader, self.rules, None)
+        return state
+
+    def _next_run(self, old: State, shader: Shader) -> State:
+        """A lane that takes far longer now is waited for only if that could accuse a pass."""
+        skipped = _not_worth_the_wait(old)
+        patience = max(_WITNESS_STEPS, 2 * int(old.steps[~skipped].max()))
+        state = self._hasty_run(shader, skipped, patience)
+        if state.unfinished.any() and not changed_interface(old, state):
+            return self._run(shader, self.rules, skipped)
+        return state
+
+    def _hasty_run(self, shader: Shader, skipped: Array | None, patience: int) -> State:
+        rules = self.rules._replace(patience=min(patience, self.rules.budget))
+        state = self._run(shader, rules, skipped)
+        state.rules = self.rules
+        return state
 
     def _run(self, shader: Shader, rules: Rules, skipped: Array | None) -> State:
         state = State(shader, self.inputs, Lanes(shader, self._dispatches(shader)), rules)
@@ -124,14 +152,14 @@ class Comparer:
         whole = [Dispatch(shape, math.prod(shape) * size) for shape in shapes]
         return whole + [Dispatch((1, 1, 1), 1)] * 8
 
-    def _judge(self, old: State, new: State) -> Comparison:
+    def _judge(self, old: State, new: State, excuse: Callable[[], str]) -> Comparison:
         findings = first = cells.find(old, new)
         tried, skipped = new, new.skipped
         for fill in (*_FILLS, None):
-            reason = changed_interface(old, new) if findings.differing else ""
+            reason = (changed_interface(old, new) or excuse()) if findings.differing else ""
             rounds = _FEW_ROUNDS if reason else _ROUNDS
-            if reason and (tried.unfinished & ~old.unfinished).any():
-                rounds = 0
+            if reason and are_far_apart(findings.differing, old, tried):
+                rounds = 0  # Nobody is accused either way, so spare the disturbed runs.
             differing = beyond_rounding(findings.differing, old, tried, self._again, rounds)
             if differing:
                 if reason:

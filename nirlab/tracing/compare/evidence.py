@@ -79,9 +79,9 @@ class Difference:
 
     def _shown(self, side: int) -> str:
         number = (self.before, self.after)[side]
-        if self._cell.name in self._states[side].storage.results and store_of(
-            self._states[side], self._cell
-        ):
+        cell = self._cell
+        memory = self._states[side].storage.results.get(cell.name)
+        if memory and memory.stored[memory.place(cell.rows, cell.offsets, cell.size)].any():
             return format_number(number)
         return "left unwritten"
 
@@ -141,7 +141,7 @@ class Difference:
         lanes = new.state.lanes
         company = np.flatnonzero(lanes.group == lanes.group[self.invocation]).tolist()
         shares_memory = any(var.mode == "shared" for var in new.state.shader.variables)
-        relevant = _leading_to(new, self.store)
+        relevant = _leading_to(new, self.store) - _mismatched(old, new)
         found = []
         for lane in [self.invocation, *(company[:64] if shares_memory else ())]:
             found += _divergences(old, new, lane, relevant)
@@ -163,10 +163,10 @@ def _simplest(differing: list[Cells], before: State) -> Cells:
     return min(best)[2]
 
 
-def _leading_to(run: Run, store: int | None) -> set[int] | None:
+def _leading_to(run: Run, store: int | None) -> set[int]:
     """The ids of what a store may depend on: its sources, conditions, and what goes via memory."""
     if store not in run.instrs:
-        return None
+        return set(run.instrs)
     pending = [run.instrs[store]]
     for impl in run.state.shader.impls:
         pending += [branch.condition.value for branch in impl.ifs]
@@ -180,6 +180,26 @@ def _leading_to(run: Run, store: int | None) -> set[int] | None:
     return seen
 
 
+def _mismatched(old: Run, new: Run) -> set[int]:
+    """Rewritten values that equal another of the first shader's in every lane. They are not wrong,
+    only paired with the wrong one."""
+    earlier = {id: bits.tobytes() for id, bits in old.values.items()}
+    known = set(earlier.values())
+    return {
+        id
+        for id, bits in new.values.items()
+        if id in earlier
+        and _making(old.instrs[id]) != _making(new.instrs[id])
+        and (bits != bits[0]).any()
+        and earlier[id] != bits.tobytes()
+        and bits.tobytes() in known
+    }
+
+
+def _making(instr: Instr) -> tuple[object, ...]:
+    return instr.op, *[src.value.id for src in instr.srcs]
+
+
 def _feeds_later_loads(instr: Instr) -> bool:
     if instr.op == "store_deref":
         return getattr(instr.srcs[0].value, "mode", "") not in ("ssbo", "shader_out")
@@ -187,7 +207,7 @@ def _feeds_later_loads(instr: Instr) -> bool:
 
 
 def _divergences(
-    old: Run, new: Run, lane: int, relevant: set[int] | None
+    old: Run, new: Run, lane: int, relevant: set[int]
 ) -> list[tuple[int, Sample, Sample]]:
     """The first of them in one lane, if there is one, with the time at which it happens."""
     earlier, later = old.history(lane), new.history(lane)
@@ -201,7 +221,7 @@ def _divergences(
             counterpart.bit_size,
             counterpart.num_components,
         )
-        if not is_like or instr.kind == "const" or (relevant is not None and node not in relevant):
+        if not is_like or instr.kind == "const" or node not in relevant:
             continue
         sample, candidates = later[node][turn], earlier[node]
         expected = candidates[min(turn, len(candidates) - 1)]

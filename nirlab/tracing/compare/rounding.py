@@ -50,6 +50,15 @@ def beyond_rounding(
     return [cells for cells, _ in suspects]
 
 
+def are_far_apart(differing: list[Cells], before: State, after: State) -> bool:
+    """Whether many of the cells differ in their upper half, which rounding seldom reaches."""
+    count = 0
+    for cells in differing:
+        old, new = contents(before, after, cells)[0], contents(after, before, cells)[0]
+        count += int(np.count_nonzero((old ^ new) >> 4 * cells.size))
+    return 4 * count > sum(len(cells.rows) for cells in differing)
+
+
 def _apart(old: Array, new: Array) -> Array:
     is_steady = (old == old[0]).all(axis=0) & (new == new[0]).all(axis=0)
     with np.errstate(all="ignore"):
