@@ -21,17 +21,18 @@ _FEWEST_CHARS, _MOST_CHARS = 10, 44
 _STILL_BLOCKS, _STILL_LINES = 24, 12
 
 
-def cfg_graph(impl: Function, labels: Labels) -> Graph:
-    """Nodes have an `id` and their `lines`; edges say whether they go `back`."""
+def cfg_graph(impl: Function, labels: Labels, printed: int | None = None) -> Graph:
+    """Nodes have an `id` and, the first `printed` of them, `lines`. Edges may go `back`."""
     import networkx as nx
 
     graph: Graph = nx.DiGraph(name=impl.name)
     blocks = (*impl.blocks, impl.end_block)
     place = {block.id: position for position, block in enumerate(blocks)}
-    for block in blocks:
+    graph.add_nodes_from((labels[block.id], {"id": block.id}) for block in blocks)
+    for block in blocks[:printed]:
         lines = [format_instr(instr, labels) for instr in block.instrs]
         branch = [repr(block.next)] if isinstance(block.next, If) else []
-        graph.add_node(labels[block.id], id=block.id, lines=lines + branch)
+        graph.nodes[labels[block.id]]["lines"] = lines + branch
     for block in blocks:
         targets = [id for id in successor_ids(block) if id in place]
         targets = targets if impl.structured else targets[::-1]  # Mesa lists false first.
@@ -83,10 +84,13 @@ def place_blocks(impl: Function, labels: Labels) -> Data:
     return layout(nx.relabel_nodes(graph, dict(graph.nodes(data="id"))))
 
 
-def abridged(graph: Graph) -> Graph:
+def abridged(kind: str, impl: Function, labels: Labels) -> Graph:
     """The start of the graph, small enough for a still picture, saying what it leaves out."""
     import networkx as nx
 
+    graph = (
+        cfg_graph(impl, labels, _STILL_BLOCKS) if kind == "cfg" else graph_of(kind, impl, labels)
+    )
     kept = list(graph)[:_STILL_BLOCKS]
     short: Graph = nx.DiGraph()
     for node in kept:

@@ -113,7 +113,7 @@ def _questions(session: Session, with_blame: bool, progress: Progress) -> Iterat
 
 
 def _analysed_edits(step: Step) -> list[int]:
-    if repeats_previous(step):
+    if step.previous is None or repeats_previous(step):
         return []
-    is_small = len(step.events) * step.size[0] <= _MOST_ANALYSED
+    is_small = len(step.events) * max(step.size[0], step.previous.size[0]) <= _MOST_ANALYSED
     return [edit for edit, event in enumerate(step.events) if is_small or event.kind == "require"]

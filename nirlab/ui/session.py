@@ -46,7 +46,7 @@ class Session:
         self.chunk_size = 64  # how many edits are sent together
         self.lock = threading.RLock()  # A kernel may answer a widget while a cell runs.
         self._framer = Framer()
-        self._playhead: Playhead | None = None
+        self._playheads: dict[str, Playhead] = {}  # Edits are fetched ahead of those analysed.
         self._thaw = lru_cache(maxsize=2)(lambda step: Shader(step.snapshot))
 
     def answer(self, question: Sequence[Any]) -> bytes:
@@ -81,7 +81,7 @@ class Session:
         """A shader that is only to be read, and inside a pass what its blocks are called."""
         if edit is None:
             return self._thaw(self.step(track, step)), None
-        playhead = self._seek(self.step(track, step), edit + 1)
+        playhead = self._seek("moments", self.step(track, step), edit + 1)
         return playhead.shader, playhead.replay.labels
 
     def function(
@@ -163,7 +163,7 @@ class Session:
     def chunk(self, track: int, step: int, number: int) -> Data:
         """The frame before a run of edits, and a patch for each of them."""
         chosen, start = self.step(track, step), number * self.chunk_size
-        playhead = self._seek(chosen, start)
+        playhead = self._seek("chunks", chosen, start)
         shader, labels = playhead.shader, playhead.replay.labels
         frame = self._placed(playhead.frame(self._framer), shader, labels)
         patches = []
@@ -232,10 +232,10 @@ class Session:
         self.tracks += tracks
         return {"track": len(self.tracks) - len(tracks), "step": 0}
 
-    def _seek(self, step: Step, count: int) -> Playhead:
-        playhead = self._playhead
+    def _seek(self, purpose: str, step: Step, count: int) -> Playhead:
+        playhead = self._playheads.get(purpose)
         if playhead is None or playhead.step is not step or playhead.played > count:
-            playhead = self._playhead = Playhead(step)
+            playhead = self._playheads[purpose] = Playhead(step)
         playhead.seek(count)
         return playhead
 

@@ -41,9 +41,8 @@ class Track:
         """
         planned = plan(passes)
         # The runner marks the last step if the shader is not valid.
-        runner = Runner([*start[:-1], copy.copy(start[-1])])
-        track = cls(runner.trace, title, group)
-        track._pending = runner.run(planned) if planned else None
+        track = cls(Trace([*start[:-1], copy.copy(start[-1])]), title, group)
+        track._pending = track._run(planned) if planned else None
         module = "nirlab.passes."
         own = [p for p in flatten(planned) if not (p.body.__module__ or "").startswith(module)]
         track.help = {found.name: found.summary for found in own}
@@ -73,6 +72,11 @@ class Track:
         with Progress("Running passes", unit=" passes") as progress:
             while (until is None or len(self.trace) <= until) and self._run_one():
                 progress.advance()
+
+    def _run(self, passes: Passes) -> Iterator[Step]:
+        runner = Runner(self.trace.steps)  # Not before it is needed: it thaws the whole shader.
+        runner.trace = self.trace
+        yield from runner.run(passes)
 
     def _run_one(self) -> bool:
         try:

@@ -13,7 +13,8 @@ from IPython.display import display
 import nirlab
 from nirlab.errors import NirlabError
 from nirlab.files import PathLike, write_bytes
-from nirlab.ir import Instr, Node, Shader
+from nirlab.ir import Function, Instr, Node, Shader
+from nirlab.ir.printer import Labels
 from nirlab.passes import Passes
 from nirlab.tracing.steps import Trace
 from nirlab.ui import graphs
@@ -51,7 +52,7 @@ class View(PicturedWidget):
     selection = traitlets.Any(None, help='A node\'s id. It can be set as "%3" or "b1".').tag(
         sync=True
     )
-    height = traitlets.Int(420, help="In pixels.").tag(sync=True)
+    height = traitlets.Int(420, allow_none=True, help="In pixels.").tag(sync=True)
     # The answers behind the first picture, which then needs no round trip to a busy kernel.
     _opening = traitlets.Bytes().tag(sync=True)
 
@@ -121,8 +122,7 @@ class View(PicturedWidget):
     def graph(self, kind: str | None = None) -> Graph:
         """The `"cfg"` or the tree of `"dominators"` that is shown, as a networkx graph."""
         with self.session.lock:
-            shown = self.session.function(self.track, self.step, self.edit, self.function)
-            return graphs.graph_of(kind or self._graph, *shown)
+            return graphs.graph_of(kind or self._graph, *self._function())
 
     def save(self, path: PathLike, kind: str | None = None) -> None:
         """Write that graph as SVG, PNG or DOT, as the file's name says."""
@@ -137,7 +137,8 @@ class View(PicturedWidget):
             write_page(self.session, path, {"kind": self.kind, **self._position()}, blame)
 
     def picture(self) -> bytes:
-        return draw(graphs.abridged(self.graph()))
+        with self.session.lock:
+            return draw(graphs.abridged(self._graph, *self._function()))
 
     def set_state(self, sync_data: Mapping[str, Any]) -> None:
         """The browser sends a whole position, so a new step does not reset the edit."""
@@ -146,6 +147,9 @@ class View(PicturedWidget):
             super().set_state(sync_data)
         finally:
             self._is_following = False
+
+    def _function(self) -> tuple[Function, Labels]:
+        return self.session.function(self.track, self.step, self.edit, self.function)
 
     def _position(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _SHARED}
@@ -206,7 +210,7 @@ class View(PicturedWidget):
         if isinstance(wanted, (Instr, Node)):
             return wanted.id
         with self.session.lock:
-            impl, labels = self.session.function(self.track, self.step, self.edit, self.function)
+            impl, labels = self._function()
         names = {labels[block.id]: block.id for block in (*impl.blocks, impl.end_block)}
         for value in impl.instrs:
             if value.has_result:
@@ -247,7 +251,7 @@ class Explorer(View):
     """All the views together."""
 
     kind = _kind("explorer")
-    height = traitlets.Int(680, help="In pixels.").tag(sync=True)
+    height = traitlets.Int(None, allow_none=True, help="None suits the window.").tag(sync=True)
 
 
 class CfgView(View):
@@ -279,7 +283,7 @@ class MetadataView(View):
     """The timeline of which analyses are valid."""
 
     kind = _kind("metadata")
-    height = traitlets.Int(190, help="In pixels.").tag(sync=True)
+    height = traitlets.Int(190, allow_none=True, help="In pixels.").tag(sync=True)
 
 
 class PassView(View):

@@ -108,6 +108,13 @@ class Notebook:
         }}"""
         return self.page.evaluate(script, expression)
 
+    def expect(self, expression, wanted):
+        """Waits until an expression's `repr` is `wanted`: a view tells Python after it paints."""
+        deadline = time.monotonic() + 20
+        while (found := self.evaluate(expression)) != wanted and time.monotonic() < deadline:
+            self.page.wait_for_timeout(100)
+        assert found == wanted, found
+
     def close(self):
         self.page.evaluate(f"{_PANEL}.sessionContext.shutdown()")
         self.page.close()

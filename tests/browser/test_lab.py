@@ -57,7 +57,7 @@ def test_python_and_the_views_keep_each_other_up_to_date(open_notebook):
     assert notebook.page.locator(".jp-Cell").count() == cell_count  # JupyterLab got no key.
     tree_node(output, "b3").click()
     expect(titles(output, ".is-dominated")).to_have_text(["b4"])
-    assert notebook.evaluate("explorer.step, explorer.edit, explorer.selected") == "(1, 1, b3)"
+    notebook.expect("explorer.step, explorer.edit, explorer.selected", "(1, 1, b3)")
 
     notebook.run("explorer.step = 'opt_dce'; explorer.selection = '%7'")
     press(output, step=3, edit="")
@@ -68,7 +68,7 @@ def test_python_and_the_views_keep_each_other_up_to_date(open_notebook):
     expect(output.locator(".nl-step-name")).to_have_text(["input", "opt_dce"])
     expect(output.get_by_label("Shader").locator("option")).to_have_count(2)
     texts = "['imul' in str(explorer.shader), '%3' in str(explorer.shader), len(explorer.trace)]"
-    assert notebook.evaluate(texts) == "[False, True, 2]"
+    notebook.expect(texts, "[False, True, 2]")
 
     output.locator(".nl-cfg").get_by_label("Save the graph").click()
     with notebook.page.expect_download() as saved:

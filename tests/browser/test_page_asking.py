@@ -96,7 +96,7 @@ def test_words_explain_themselves(open_page):
         ('.nl-step[data-step="1"]', nirlab.get_pass("opt_cse").summary),
     ):
         expect(page.locator('.nl-step[data-step="4"] .nl-growth')).to_have_text("~")
-        expect(page.locator(".nl-size svg")).to_have_count(5)
+        expect(page.locator(".nl-bar")).to_have_count(5)
         page.locator(target).hover()
         expect(tooltip).to_contain_text(words)
 

@@ -24,7 +24,7 @@ def test_steps_mark_what_changed_with_a_sign(open_page):
     expect(page.locator('.nl-step[data-step="2"]')).to_have_class(has_class("is-idle"))
     press(page, "Home", "i", "ArrowRight", "ArrowRight", step=3)
     expect(page.locator(".nl-analyses .nl-size div")).to_have_text(["9 instrs", "6 blocks"])
-    bars = [bar.bounding_box()["height"] for bar in page.locator(".nl-size rect").all()]
+    bars = [bar.bounding_box()["height"] for bar in page.locator(".nl-bar").all()]
     assert bars[0] > bars[1] == bars[2] > bars[3]
 
 

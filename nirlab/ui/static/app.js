@@ -154,7 +154,8 @@ export function mount(model, parent, options) {
     if (hadFocus && !root.contains(document.activeElement)) root.focus({ preventScroll: true });
   }
 
-  const resize = () => root.style.setProperty("--nl-height", `${model.get("height") ?? 680}px`);
+  const resize = () =>
+    root.style.setProperty("--nl-height", model.get("height") ? `${model.get("height")}px` : "");
   model.on("change:height", resize);
   resize();
   store.views.push({ update });

@@ -76,7 +76,7 @@ function abridge({ frame, touched }, lines) {
     const isEnd = i < ENDS_KEPT || i >= lines.length - ENDS_KEPT;
     if (!(isEnd || line.mark || line.row.from || touched.has(id) || faultsOf(frame, id).length))
       return run.push(line);
-    kept.push(...(run.length < SHORTEST_CUT ? run : [{ cut: run.map(({ row }) => row.id) }]), line);
+    kept.push(...(run.length < SHORTEST_CUT ? run : [{ cut: run.map(({ row }) => row) }]), line);
     run = [];
   });
   return kept;
@@ -137,9 +137,9 @@ function farName(name, w, h) {
   );
 }
 
-function drawCut(store, block, ids, w, y) {
+function drawCut(store, block, rows, w, y) {
   const { selection } = store.at;
-  const uses = ids.filter((id) => store.scene.frame.rows.get(id).srcs.includes(selection)).length;
+  const uses = rows.filter((row) => row.srcs.includes(selection)).length;
   return svg(
     "g.nl-row.nl-cut",
     { "data-fold": block.id, "data-help": "Show the whole block", class: uses && "is-user" },
@@ -147,7 +147,7 @@ function drawCut(store, block, ids, w, y) {
     svg(
       "text.nl-dim",
       { x: w / 2, y: y + 12 },
-      `⋯ ${ids.length} more${uses ? `, with ${plural(uses, "use")}` : ""} ⋯`,
+      `⋯ ${rows.length} more${uses ? `, with ${plural(uses, "use")}` : ""} ⋯`,
     ),
   );
 }
@@ -222,9 +222,13 @@ export function drawFold({ frame }, leaf, counts, band) {
   ];
 }
 
+export function hides({ cut }, id) {
+  return cut?.some((row) => row.id === id);
+}
+
 /** Where a row is, given its block's box and lines. */
 export function rowRect(box, lines, id) {
-  const index = lines.findIndex(({ row, cut }) => row?.id === id || cut?.includes(id));
+  const index = lines.findIndex((line) => line.row?.id === id || hides(line, id));
   if (index < 0) return { ...box, h: Math.min(box.h, 6 * ROW) };
   return { x: box.x, w: box.w, y: box.y + Math.max(0, TITLE + (index - 2) * ROW - 4), h: 4 * ROW };
 }

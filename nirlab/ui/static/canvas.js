@@ -21,7 +21,8 @@ const MARGIN = 16;
 const BAND = 480; // Tall boxes are drawn in bands of this height.
 const SMALLEST_TEXT_SCALE = 0.36;
 const GLIDE = { duration: 320, easing: "cubic-bezier(.3, 0, .2, 1)" };
-const MOST_GLIDING = 120;
+const WHOLE_ALLOWANCE = 0.92; // To be seen whole, a picture may be a little smaller than is easy.
+const MOST_GLIDING = 40;
 
 export class Canvas {
   /** `readable` is the range of scales that the canvas picks by itself; `refits` has it pick again when its height changes. */
@@ -109,7 +110,10 @@ export class Canvas {
       const across = (size.w - 2 * MARGIN) / picture.width;
       const whole = Math.min(across, (size.h - 2 * MARGIN) / picture.height);
       const roomy = Math.max(1, size.h / 640); // On a projector, larger.
-      const scale = whole >= least ? Math.min(whole, most * roomy) : clamp(across, least, roomy);
+      const scale =
+        whole >= least * WHOLE_ALLOWANCE
+          ? Math.min(whole, most * roomy)
+          : clamp(across, least, roomy);
       if (fromTop || Math.abs(scale / camera.scale - 1) > 0.08 || across < camera.scale) {
         this.scaleAbout(scale, size.w / 2, size.h / 3);
       }
@@ -205,7 +209,7 @@ export class Canvas {
 
   /** `moves` tells where each box comes from, if the picture is new. */
   paint(moves = null) {
-    const view = this.view(120);
+    const view = this.view(40);
     this.world.style.transform = placement(this.camera);
     this.surface.classList.toggle("is-far", this.camera.scale < SMALLEST_TEXT_SCALE);
     const visible = this.picture.boxes.filter((box) => overlaps(box, view));

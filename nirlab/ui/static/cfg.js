@@ -1,7 +1,7 @@
 // The control-flow graph, with instructions in its blocks.
 import { h, put, remember } from "./dom.js";
 import { Canvas, overlaps } from "./canvas.js";
-import { contentsOf } from "./boxes.js";
+import { contentsOf, hides } from "./boxes.js";
 import { fullText } from "./code.js";
 import { arrangeScene } from "./arranging.js";
 import { paint } from "./painting.js";
@@ -33,9 +33,7 @@ export function cfgView(store) {
   function unfoldAround(scene, id, overrule) {
     const block = scene.frame.places.get(id)?.block;
     const isCut =
-      overrule &&
-      block &&
-      contentsOf(scene, block, null, {}).lines.some(({ cut }) => cut?.includes(id));
+      overrule && block && contentsOf(scene, block, null, {}).lines.some((line) => hides(line, id));
     for (const outer of [...(isCut ? [block.id] : []), ...scene.frame.ancestors(id)]) {
       if (!isFolded(scene, outer) || (folds.has(outer) && !overrule)) continue;
       folds.delete(outer);

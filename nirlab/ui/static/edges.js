@@ -2,15 +2,15 @@
 import { svg } from "./dom.js";
 
 const CORNER = 7;
-const ARROW = 7;
+const ARROW = 8;
 
 /** @param {import("./canvas.js").Edge} edge */
 export function drawEdge({ points, tip, label, plain, from, to, class: names }) {
   const [[x0, y0], [x, y]] = tip ? [points.at(-1), tip] : points.slice(-2);
-  const angle = (Math.atan2(y - y0, x - x0) * 180) / Math.PI;
+  const angle = Math.atan2(y - y0, x - x0);
   const [start, second] = points;
   const d = tip ? `M${start}C${points.slice(1).join(" ")}L${tip}` : rounded(points);
-  const arrow = `M0 0l${-ARROW} -3.5v7z`;
+  const barb = (turn) => [x - ARROW * Math.cos(angle + turn), y - ARROW * Math.sin(angle + turn)];
   // A label stands beside the edge's last stretch, on the side away from where it started.
   const isLeft = (tip ? second[0] : x) < start[0];
   const [labelX, labelY] = tip ? [second[0], start[1] + 12] : [x, y - 7];
@@ -19,8 +19,7 @@ export function drawEdge({ points, tip, label, plain, from, to, class: names }) 
     "g.nl-edge",
     { class: names, "data-from": from, "data-to": to },
     svg("path.nl-line", { d }),
-    !plain &&
-      svg("path.nl-arrow", { d: arrow, transform: `translate(${x} ${y}) rotate(${angle})` }),
+    !plain && svg("path.nl-arrow", { d: `M${x} ${y}L${barb(0.46)}L${barb(-0.46)}z` }),
     label && svg("text", place, label),
   );
 }

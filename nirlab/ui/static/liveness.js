@@ -25,6 +25,7 @@ export function livenessView(store) {
       }
       const onclick = (event) => {
         event.stopPropagation();
+        if (el.matches(".is-loading") || !store.scene.frame.has(id)) return;
         store.select(id, { reveal: false });
         store.set({ question: whyLive(store.scene, liveness, id, block.id, side) });
       };
@@ -49,8 +50,8 @@ export function livenessView(store) {
     if (liveness.failure) return void put(table, h("div.nl-remark", {}, liveness.failure));
     const all = scene.frame.blocksOf(scene.fn).slice(0, -1);
     const home = store.focusBlock;
-    const start = all.length > MOST_BLOCKS ? Math.max(0, all.indexOf(home) - 4) : 0;
-    const shown = all.slice(start, start + (all.length > MOST_BLOCKS ? 10 : MOST_BLOCKS));
+    const start = all.length > MOST_BLOCKS ? Math.max(0, all.indexOf(home) - 1) : 0;
+    const shown = all.slice(start, start + (all.length > MOST_BLOCKS ? 6 : MOST_BLOCKS));
     const rows = shown.map((block) =>
       h(
         "tr",

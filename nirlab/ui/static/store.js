@@ -12,6 +12,7 @@ export class Store {
     this.offline = offline;
     this.link = new Link(model, () => this.update());
     this.at = Object.fromEntries(SYNCED.map((name) => [name, model.get(name)]));
+    this.agreed = { ...this.at }; // as the model last had it
     /** What this display alone remembers. */
     this.ui = {};
     /** What is drawn. It lags behind `at` until the frames for that have come. */
@@ -38,8 +39,8 @@ export class Store {
   }
 
   followModel() {
-    const changed = SYNCED.filter((name) => this.model.get(name) !== this.at[name]);
-    for (const name of changed) this.at[name] = this.model.get(name);
+    const changed = SYNCED.filter((name) => this.model.get(name) !== this.agreed[name]);
+    for (const name of changed) this.at[name] = this.agreed[name] = this.model.get(name);
     if (changed.includes("selection")) {
       this.trail = [];
       this.ui.reveal = { id: this.at.selection };
@@ -142,17 +143,27 @@ export class Store {
 
   update() {
     if (this.isClosed) return;
+    const before = this.scene;
     this.analysesInUse.clear();
+    this.link.wanted = [];
     if (this.catalog?.tracks?.length) this.loadScene();
     for (const view of this.views) view.update();
     if (this.scene) this.fetchAhead();
-    this.link.pump();
-    if (SYNCED.some((name) => this.model.get(name) !== this.at[name])) {
+    // A message makes work for JupyterLab, which a new picture should not have to wait for.
+    const isNew = this.scene !== before && !document.hidden;
+    if (isNew) requestAnimationFrame(() => setTimeout(() => this.send()));
+    else this.send();
+  }
+
+  send() {
+    if (this.isClosed) return;
+    if (SYNCED.some((name) => this.agreed[name] !== this.at[name])) {
       this.isSending = true;
-      for (const name of SYNCED) this.model.set(name, this.at[name]);
+      for (const name of SYNCED) this.model.set(name, (this.agreed[name] = this.at[name]));
       this.isSending = false;
       this.model.save_changes();
     }
+    this.link.pump();
   }
 
   loadScene() {

@@ -1,5 +1,5 @@
 // The pipeline from left to right: the shader's size, and what became of each analysis.
-import { classes, h, plural, put, remember, scrollWithin, svg } from "./dom.js";
+import { classes, h, plural, put, remember, scrollWithin } from "./dom.js";
 import { isSkipping, matters } from "./moves.js";
 import { bareName } from "./passes.js";
 import { validityOf } from "./validity.js";
@@ -48,14 +48,14 @@ export function timelineView(store) {
   function drawSize(step, most) {
     const size = sizeOf(step);
     if (!size) return h("div.nl-size");
-    const [instrs, blocks] = size.map((count, i) => 100 - (92 * count) / most[i]);
+    const [instrs, blocks] = size.map((count, i) => `${(92 * count) / most[i]}%`);
     const help = `${step.index} ${step.name}\n${plural(size[0], "instruction")}, ${plural(size[1], "block")}`;
-    const bar = svg("rect", { x: 0.4, y: instrs, width: 9.2, height: 100 - instrs });
-    const line = svg("path", { d: `M0 ${blocks}h10` });
+    const bar = h("div.nl-bar", { style: { height: instrs } });
     return h(
       "div.nl-size",
       { "data-help": help },
-      svg("svg", { viewBox: "0 0 10 100", preserveAspectRatio: "none" }, bar, line),
+      bar,
+      h("div.nl-level", { style: { height: blocks } }),
     );
   }
 
