@@ -6,14 +6,10 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from nirlab.cli import EXIT_ERROR
-from nirlab.cli.run import add_input_options, given_inputs
-from nirlab.cli.streams import STANDARD_INPUT, write_text
-from nirlab.errors import NirlabError
-from nirlab.files import decode, read_limited
+from nirlab.cli.run import add_input_options, chosen_trace, given_inputs, given_log
+from nirlab.cli.streams import write_text
 from nirlab.tracing.blame import blame
 from nirlab.tracing.compare import BUDGET
-from nirlab.tracing.logs import Log, open_log, read_log
-from nirlab.tracing.steps import Trace
 
 EXIT_FOUND = 1
 
@@ -36,12 +32,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    if args.log == "-":
-        log = read_log(decode(read_limited(sys.stdin.buffer, STANDARD_INPUT)), STANDARD_INPUT)
-    else:
-        log = open_log(args.log)
+    log = given_log(args.log)
     report = blame(
-        log if args.shader is None else _chosen(log, args.shader),
+        log if args.shader is None else chosen_trace(log, args.shader),
         internal=args.internal,
         strict=args.strict,
         seed=args.seed,
@@ -49,12 +42,6 @@ def main(args: Namespace) -> int:
         **given_inputs(args),
     )
     write_text("-", f"{report.report(everything=args.all)}\n")
+    for notice in log.notices:
+        print(f"nirlab: note: {notice}", file=sys.stderr)
     return EXIT_FOUND if report.culprit else 0 if report.checked else EXIT_ERROR
-
-
-def _chosen(log: Log, shader: str) -> Trace:
-    if not shader.isdecimal():
-        return log[shader]
-    if int(shader) >= len(log):
-        raise NirlabError(f"the shaders of this log are 0 to {len(log) - 1}, not {shader}")
-    return log[int(shader)]

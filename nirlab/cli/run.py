@@ -7,17 +7,21 @@ import json
 import re
 import sys
 from argparse import ArgumentParser, Namespace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from nirlab.cli.streams import add_shader_arguments, load_shader, write_text
-from nirlab.errors import NirlabError
+from nirlab.cli.streams import STANDARD_INPUT, add_shader_arguments, load_shader, write_text
+from nirlab.errors import NirlabError, ParseError
 from nirlab.files import decode, read_bytes
+from nirlab.formats.log.store import store_stream
 from nirlab.interpreter import Run, RunError, run
 from nirlab.interpreter.layout import convert
 from nirlab.interpreter.memory import MAX_MEMORY_BYTES
 from nirlab.interpreter.state import DEFAULT_BUDGET
+from nirlab.ir import Shader
+from nirlab.tracing.logs import Log, open_log
+from nirlab.tracing.steps import Trace
 
 _TYPES = [f"{kind}{bits}" for kind in ("uint", "int", "float") for bits in (8, 16, 32, 64)]
 _TYPES.remove("float8")
@@ -32,6 +36,8 @@ _HEADINGS = {
 
 def configure(parser: ArgumentParser) -> None:
     add_shader_arguments(parser)
+    parser.add_argument("-s", "--shader", help="in a log: a stage, a name or a number")
+    parser.add_argument("--step", help="in a log: a number or a pass (default: the last)")
     add_input_options(parser)
     parser.add_argument("--seed", type=int, help="make up whatever is not given")
     parser.add_argument(
@@ -71,8 +77,41 @@ def given_inputs(args: Namespace) -> dict[str, Any]:
     }
 
 
+def given_log(file: str) -> Log:
+    if file == "-":
+        return Log(store_stream(cast(io.BufferedIOBase, sys.stdin.buffer), STANDARD_INPUT))
+    return open_log(file)
+
+
+def chosen_trace(log: Log, shader: str) -> Trace:
+    return log[_key(shader, len(log), "shaders of this log")]
+
+
+def _key(text: str, count: int, what: str) -> int | str:
+    if text.isdecimal() and int(text) >= count:
+        raise NirlabError(f"the {what} are 0 to {count - 1}, not {text}")
+    return int(text) if text.isdecimal() else text
+
+
+def _given_shader(args: Namespace) -> Shader:
+    if args.shader is None and args.step is None:
+        try:
+            return load_shader(args.file, args.entry, args.stage)
+        except ParseError as error:
+            if "open_log reads" not in str(error):
+                raise
+            raise NirlabError(
+                f"{args.file} holds several dumps: choose one with --shader or --step"
+            ) from None
+    trace = chosen_trace(given_log(args.file), args.shader or "0")
+    step = trace[_key(args.step, len(trace), "steps of this shader") if args.step else -1]
+    if step.is_partial:
+        raise NirlabError(f"the dump after {step.name} is not whole, so it cannot be run")
+    return step.shader
+
+
 def main(args: Namespace) -> int:
-    shader = load_shader(args.file, args.entry, args.stage)
+    shader = _given_shader(args)
     try:
         result = run(shader, **given_inputs(args), seed=args.seed, budget=args.budget)
     except RunError as error:
@@ -99,7 +138,9 @@ def main(args: Namespace) -> int:
 
 
 def _in_terms_of_options(message: str) -> str:
-    message = re.sub(r"Pass (\w+)s=\{(.+?): \.\.\.\}", r"Pass --\1 \2=DATA", message)
+    message = re.sub(r"Pass buffers=\{'?(.+?)'?: (\{.*\})\}", r"Pass --buffer '\1=\2'", message)
+    message = re.sub(r"push_constants=(\{.*\})", r"--push-constants '\1'", message)
+    message = re.sub(r"Pass (\w+)s=\{'?(.+?)'?: \.\.\.\}", r"Pass --\1 \2=DATA", message)
     return message.replace("push_constants=...", "--push-constants").replace(" a seed", " --seed")
 
 

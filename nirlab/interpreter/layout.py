@@ -67,6 +67,16 @@ def find_leaf(type: Type, path: tuple[str, ...], structs: Structs) -> Leaf:
     return Leaf(path, tuple(shape), type.base, type.bit_size, offset, tuple(strides), is_packed)
 
 
+def members_wanted(block: Type, structs: Structs) -> str:
+    """The dict that would give a block, with each member's type and shape in place of its data."""
+    entries = []
+    for path in member_paths(block, structs):
+        leaf = find_leaf(block, path, structs)
+        shape = "".join(f"[{length or ''}]" for length in leaf.shape)
+        entries.append(f'"{".".join(path)}": {leaf.base}{shape}')
+    return f"{{{', '.join(entries)}}}"
+
+
 def convert(data: Any, dtype: np.dtype[Any], what: str) -> Array:
     """The user's numbers as an array of `dtype`, as long as that keeps their meaning."""
     try:
@@ -149,9 +159,8 @@ class Given:
         what = f"{dotted} in {self.name}" if dotted else self.name
         if has_members(self.data):
             return self._by_name(leaf, what)
-        paths = [".".join(path) for path in member_paths(block, structs)]
-        entries = ", ".join(f'"{path}": ...' for path in paths)
-        by_name = f"Give the members by name, as in {{{entries}}}"
+        paths = list(member_paths(block, structs))
+        by_name = f"Give the members by name, as in {members_wanted(block, structs)}"
         if self._is_plain_numbers:
             if len(paths) > 1:
                 raise RunError(f"{self.name} has several members. {by_name}")

@@ -54,8 +54,12 @@ def float_leeway(instr: Instr, signature: Opcode, state: State) -> Leeway | None
             result.doubt = inexact if result.doubt is None else result.doubt | inexact
         for bits in [sources[i] for i in unchecked] + [result.bits] * gives_float:
             numbers = as_floats(bits)
-            if not math.isfinite(np.add.reduce(numbers, None)):
-                result = _not_finite(result, numbers, flags, gives_float, signature)
+            is_finite = np.isfinite(numbers)
+            if np.count_nonzero(is_finite) < is_finite.size:
+                doubt = _not_finite(numbers, is_finite, flags, gives_float)
+                if signature.output.num_components:
+                    doubt = np.bitwise_or.reduce(doubt, axis=1, keepdims=True)
+                result = result.doubted(doubt)
         if not state.jitter and op != "fpow" and not ignores_sign:
             return result
         involved = [as_floats(sources[i]) for i in floats]
@@ -109,15 +113,13 @@ def _inexact(width: int) -> Array:
     return np.full((1, width), INEXACT)
 
 
-def _not_finite(
-    result: Value, numbers: Array, flags: set[str], gives_float: bool, signature: Opcode
-) -> Value:
+def _not_finite(numbers: Array, is_finite: Array, flags: set[str], gives_float: bool) -> Array:
+    of_nan = INEXACT if gives_float else np.uint8(0)  # One NaN is like another.
+    if not flags:  # Lanes that are elsewhere often hold such numbers, so this has to be quick.
+        return np.asarray((~is_finite).view(np.uint8) * (UNDEFINED | of_nan))
     is_nan = np.isnan(numbers)
     unpromised = (is_nan & ("nan" not in flags)) | (np.isinf(numbers) & ("inf" not in flags))
-    doubt = unpromised * UNDEFINED | (is_nan & gives_float) * INEXACT  # One NaN is like another.
-    if signature.output.num_components:
-        doubt = np.bitwise_or.reduce(doubt, axis=1, keepdims=True)
-    return result.doubted(doubt)
+    return np.asarray(unpromised * UNDEFINED | is_nan * of_nan)
 
 
 def _magnitude(op: str, result: Array, sources: Sequence[Array]) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from nirlab.interpreter.inputs import PUSH_CONSTANTS, Inputs, buffer_name, per_lane, stable_name
 from nirlab.interpreter.lanes import Lanes
-from nirlab.interpreter.layout import Given, Leaf, find_leaf, pick_member
+from nirlab.interpreter.layout import Given, Leaf, find_leaf, members_wanted, pick_member
 from nirlab.interpreter.memory import Label, Memory
 from nirlab.interpreter.pointers import Root, known_structs
 from nirlab.interpreter.values import RunError, to_bytes
@@ -108,7 +108,8 @@ class Storage:
         if label.name not in self.memories:
             given = self.given.get(buffer)
             view = given.view(leaf, root.type, self.structs) if given else None
-            self.open_buffer(label, buffer, given, view, leaf.size)
+            form = "..." if is_whole else members_wanted(root.type, self.structs)
+            self.open_buffer(label, buffer, given, view, leaf.size, form)
         return self.memories[label.name]
 
     def _buffer_of(self, root: Root) -> str:
@@ -124,16 +125,23 @@ class Storage:
         return buffer_name(binding)
 
     def open_buffer(
-        self, label: Label, buffer: str, given: Given | None, view: Array | None, size: int | None
+        self,
+        label: Label,
+        buffer: str,
+        given: Given | None,
+        view: Array | None,
+        size: int | None,
+        form: str = "...",
     ) -> None:
+        """`form` shows how the buffer could have been given."""
         if given and view is not None:
             initial = to_bytes(view.reshape(1, -1))
             self.memories[label.name] = Memory(label, self.lanes.dispatch, initial=initial)
             self.views[label.name] = given, view
         else:
             number = buffer.removeprefix("binding ")
-            how = f"buffers={{{number if number.isdecimal() else repr(buffer)}: ...}}"
-            how = "push_constants=..." if buffer == PUSH_CONSTANTS else how
+            how = f"buffers={{{number if number.isdecimal() else repr(buffer)}: {form}}}"
+            how = f"push_constants={form}" if buffer == PUSH_CONSTANTS else how
             self._made_up(label, self.lanes.dispatch, size, how)
         self.results[label.name] = self.memories[label.name]
 

@@ -42,6 +42,8 @@ class Value:
         """The doubt, in the shape of the bits."""
         if self.doubt is None:
             return np.zeros(self.bits.shape, np.uint8)
+        if self.doubt.shape == self.bits.shape:
+            return self.doubt
         return np.broadcast_to(self.doubt, (max(len(self.doubt), len(self.bits)), self.width))
 
     @property
@@ -59,7 +61,9 @@ class Value:
 
     def doubted(self, flags: Array | None) -> Value:
         """With more doubt: a column of flags, or flags for each component."""
-        return self if flags is None else Value(self.bits, self.flags | flags)
+        if flags is None:
+            return self
+        return Value(self.bits, (self.flags if self.doubt is None else self.doubt) | flags)
 
     def where(self, chosen: Array, other: Value) -> Value:
         """This value where `chosen` is true, and `other` elsewhere."""

@@ -151,7 +151,7 @@ def _verdicts(trace: Trace, comparer: Comparer) -> Iterator[Verdict]:
             )
             before, obstacle = None, "the dump before it cannot be read"
             continue
-        is_partial = getattr(step, "is_partial", False)
+        is_partial = step.is_partial
         faults = (
             []
             if is_partial

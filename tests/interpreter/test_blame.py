@@ -1,3 +1,4 @@
+import io
 import json
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 
 import nirlab
 from nirlab.cli import main
+from nirlab.files import read_bytes
 from nirlab.tracing.logs import read_log
 from tests.corpus import over_corpus
 from tests.interpreter.shaders import function_text
@@ -83,3 +85,21 @@ def test_the_run_command(tmp_path, capsys):
     assert "--buffer 0=DATA" in capsys.readouterr().err
     assert main(["run", gcd, "-b", "0=1,,2"]) == 2
     assert "cannot read `1,,2`" in capsys.readouterr().err
+
+
+def test_the_command_runs_the_steps_that_blame_names(capsys):
+    log = str(nirlab.example("miscompiled.log.gz"))
+    guilty, printed = nirlab.blame(log).index, []
+    for step in (0, guilty - 1, guilty):
+        assert main(["run", log, "--step", str(step), "--seed", "1"]) == 0
+        printed.append(capsys.readouterr().out)
+    assert printed[0] == printed[1] != printed[2]
+    assert main(["run", log]) == 2
+    assert "--shader or --step" in capsys.readouterr().err
+
+
+def test_a_log_may_be_piped(monkeypatch, capsys):
+    data = read_bytes(nirlab.example("miscompiled.log.gz"))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(data)))
+    assert main(["blame", "-"]) == 1
+    assert capsys.readouterr().out.startswith("nir_opt_peephole_select")

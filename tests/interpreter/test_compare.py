@@ -128,3 +128,14 @@ def test_inputs_hit_the_constants_that_are_compared_with():
     body = "32 %3 = load_const (0x12345)\n1 %4 = ieq %1, %3\n32 %9 = bcsel %4, {}, %2"
     difference = compare(function(body.format("%1")), function(body.format("%2"))).difference
     assert difference.inputs["a[0]"] == 0x12345
+
+
+def test_scattered_device_addresses_take_little_memory():
+    def storing(op):
+        return function(
+            f"64 %5 = pack_64_2x32_split %1, %2\n32 %9 = {op} %1, %2\n"
+            "@store_global (%9, %5) (wrmask=x)"
+        )
+
+    runs = compare(storing("iadd"), storing("isub")).difference.runs
+    assert 0 < sum("global" in name for name in runs[0].state.storage.memories) < 10

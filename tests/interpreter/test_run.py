@@ -175,7 +175,7 @@ def test_a_stated_layout_is_followed():
 
 
 def test_an_unstated_layout_is_not_guessed():
-    with pytest.raises(RunError, match=r'layout of binding 3.*"scale": \.\.\., "points"'):
+    with pytest.raises(RunError, match=r'layout of binding 3.*"scale": float, "points"'):
         nirlab.run(shader(BLOCK), {3: np.zeros(12, np.float32)})
     run = nirlab.run(shader(BLOCK), {3: {"scale": 2, "points": [[1, 1, 1], [1, 2, 3]]}})
     assert run.buffers[3]["points"].tolist() == [[1, 1, 1], [2, 2, 6]]
@@ -236,3 +236,8 @@ def test_nested_members_come_back_by_their_paths():
     run = nirlab.run(shader(nested), {3: {"inner": {"scale": 2}, "points": np.ones((2, 3))}})
     assert sorted(run.buffers[3]) == ["inner.scale", "points"]
     assert run.buffers[3]["points"][1].tolist() == [2, 1, 2]
+
+
+def test_a_missing_block_is_asked_for_with_its_members():
+    with pytest.raises(RunError, match=r'buffers=\{1: \{.*"texel": float\[2\]'):
+        nirlab.run(nirlab.load(nirlab.example("textured.nir")))

@@ -220,3 +220,14 @@ def test_nirlabs_own_log_opens():
     own = nirlab.trace(nirlab.load(path), "optimize")
     assert outline([trace]) == outline([own])
     assert str(trace.result) == str(own.result)
+
+
+def test_titled_dumps_without_hashes_go_by_name_and_title():
+    title = "NIR shader before instruction selection:\n"
+    early, late = (
+        dump("iadd", header="name: fill\n"),
+        dump("fmin", "fmax", "ixor", "ior", "ishl", header="name: fill\n"),
+    )
+    assert [trace.dump_count for trace in read_log(early + title + late)] == [2]
+    alike = title + dump("iadd", "imul") + title + dump("iadd", "isub")
+    assert [trace.dump_count for trace in read_log(alike)] == [1, 1]

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from nirlab.formats.text.margins import FENCES, PASS_LINE, margin_pattern, tidy
 
 _FAILURE = re.compile(r"NIR validation failed(?: after (\w+(?:::\w+)*))?.*")
 _TITLE = re.compile(r"(NIR .{1,70}?|(?:[Bb]efore|[Aa]fter) .{1,60}?):?")
+_SHORT_GAP = 4096
 
 
 class Named(NamedTuple):
@@ -29,6 +31,11 @@ class Gap(NamedTuple):
 def read_gap(text: str, margin: str, before_dump: bool = True) -> Gap:
     """`text` runs from one dump's start to the next's. `margin` stands before each dump's lines."""
     text = text[text.rfind(f"\n{margin}}}") + 1 :]
+    read = _read_lines if len(text) > _SHORT_GAP else _read_lines_once
+    return read(text, margin, before_dump)
+
+
+def _read_lines(text: str, margin: str, before_dump: bool) -> Gap:
     lines, margin = tidy(text).splitlines(), tidy(margin)
     if margin:
         strip = margin_pattern(margin).match
@@ -52,3 +59,7 @@ def read_gap(text: str, margin: str, before_dump: bool = True) -> Gap:
         return Gap(tuple(passes), None, title[1])
     author = passes.pop() if passes and not passes[-1].skipped else None
     return Gap(tuple(passes), author)
+
+
+# A driver runs the same passes on shader after shader.
+_read_lines_once = lru_cache(maxsize=256)(_read_lines)

@@ -34,6 +34,7 @@ _NUMBERED_NAME = re.compile(rb"(?:GLSL|TTN|ARB)\d+")  # Mesa gives each of these
 _INTERNAL_NAME = re.compile(rb"(?i)TTN\d*$|meta[_ -]|st/|blorp|(?:blit|clear|resolve)(?:[_ -]|$)")
 _IDENTITY_BYTES = 1500
 _CANDIDATES = 6  # how many shaders with one stage and hash may be in the works at once
+_CALM = 3  # after this many dumps of one shader in a row, shaders are not taking turns
 _LONGEST_GAP = 2 << 20
 
 
@@ -67,6 +68,7 @@ class Index:
         self._recent: dict[tuple[bytes, bytes], list[Run]] = {}  # by stage and hash, latest last
         self._by_name: dict[Identity, Run] = {}
         self._sample = lru_cache(maxsize=4 * _CANDIDATES)(self._read_sample)
+        self._latest: Run | None = None
         self._calm = 0  # how many dumps without a hash went to the same run, one after another
         found = chain(find_dumps(store), [(store.size, b"", b"")])
         start, head, above = next(found)
@@ -128,7 +130,13 @@ class Index:
         self.runs = [Run(Identity(), [dump]) for dump in range(len(self))]
 
     def _place(self, dump: int, head: bytes, above: bytes) -> None:
-        digest = hash(head)
+        digest, run = hash(head), self._latest
+        # The usual case, and what keeps a log of small dumps quick: one more pass on one shader.
+        is_same = run and digest == run.last_head and above != run.opening and not run.failed
+        if run and is_same and (run.identity.hash or self._calm > _CALM) and _names_pass(above):
+            run.dumps.append(dump)
+            run.last_above = above
+            return
         identity = _identify(head[:_IDENTITY_BYTES])
         recent = self._recent.setdefault(identity[:2], [])
         is_lowered, run = LOWERED in head, None
@@ -151,6 +159,7 @@ class Index:
             self._calm = 0
         if identity.name and not identity.hash:
             self._by_name[identity] = run
+        self._latest = run
         run.dumps.append(dump)
         run.is_lowered, run.last_above = is_lowered, above
         run.identity, run.last_head, run.failed = identity, digest, above.endswith(b" errors:")
@@ -177,7 +186,7 @@ class Index:
             if named is latest and not named.failed:  # However much it has been lowered.
                 return named
         # While shaders do not take turns, a new pass most likely ran on the latest.
-        is_plain = self._calm > 3 and is_after_pass and above != latest.opening
+        is_plain = self._calm > _CALM and is_after_pass and above != latest.opening
         is_plain = is_plain and _may_become(latest, identity)
         if is_plain and (digest == latest.last_head or self._likeness(latest, dump) > 0.6):
             return latest
@@ -190,10 +199,11 @@ class Index:
         if not scores:
             return None
         run = max(scores, key=scores.__getitem__)
-        if is_after_pass and above == run.opening and self._opens_alike(dump, run.dumps[0]):
-            return run if scores[run] >= 0.9 else None
         is_expected = (is_after_pass or identity.name) and identity.hash == run.identity.hash
-        return run if scores[run] >= (0.25 if is_expected else 0.5) else None
+        if scores[run] < (0.25 if is_expected else 0.5):
+            return None
+        may_open = scores[run] < 0.9 and is_after_pass and above == run.opening
+        return None if may_open and self._opens_alike(dump, run.dumps[0]) else run
 
     def _likeness(self, run: Run, dump: int) -> float:
         return likeness(self._sample(run.dumps[-1]), self._sample(dump))

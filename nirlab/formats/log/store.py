@@ -73,26 +73,29 @@ def store_text(text: str, name: str) -> Store:
 
 
 def store_file(path: PathLike) -> Store:
-    """A compressed log or a pipe is copied to a temporary file, since it cannot be wound back."""
-    name = str(path)
     with reading(path) as stream:
         if isinstance(stream, io.BufferedReader) and Path(path).expanduser().is_file():
-            return _LiveStore(io.FileIO(os.dup(stream.fileno())), name)
-        copy = tempfile.TemporaryFile()  # noqa: SIM115 (the store closes it)
-        notices = []
-        try:
-            with Progress(f"unpacking {Path(path).name}", unit="B") as progress:
-                while chunk := stream.read1(CHUNK):
-                    _check_size(copy.tell() + len(chunk), name)
-                    progress.advance(copy.write(chunk))
-        except EOFError:
-            notices.append("the compressed file is cut off; it was read as far as it goes")
-        except BaseException:
-            copy.close()
-            raise
-        store = Store(copy, name)
-        store.notices += notices
-        return store
+            return _LiveStore(io.FileIO(os.dup(stream.fileno())), str(path))
+        return store_stream(stream, str(path))
+
+
+def store_stream(stream: io.BufferedIOBase, name: str) -> Store:
+    """A compressed log or a pipe is copied to a temporary file, since it cannot be wound back."""
+    copy = tempfile.TemporaryFile()  # noqa: SIM115 (the store closes it)
+    notices = []
+    try:
+        with Progress(f"reading {Path(name).name}", unit="B") as progress:
+            while chunk := stream.read1(CHUNK):
+                _check_size(copy.tell() + len(chunk), name)
+                progress.advance(copy.write(chunk))
+    except EOFError:
+        notices.append("the compressed file is cut off; it was read as far as it goes")
+    except BaseException:
+        copy.close()
+        raise
+    store = Store(copy, name)
+    store.notices += notices
+    return store
 
 
 def _check_size(size: int, name: str) -> None:

@@ -7,21 +7,21 @@ from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 
+# A clean dump needs neither of these two, so they are left for `re` to compile on first use.
 # The start of a line that can only be NIR, from inside a function.
-_CODE = re.compile(
+_CODE = (
     r"(?<![\w%.])(?:(?:(?:con|div) +)?(?:1|8|16|32|64)(?:x\d+)? +(?:%\w+|ssa_\d+)(?:\.\S+)? *= "
     r"|vec\d+ +(?:\d+ +)?(?:(?:con|div) +)?ssa_\d+ += |(?:(?:con|div) +)?block (?:b|block_)\d+:"
     r"|@[a-z]\w+ \( ?%\w|intrinsic \w+ \(|r\d+(?:\.[xyzw]+)? = \w+\S* -?(?:abs\()?(?:ssa_|r)\d"
     r"|if +(?:%\w+|ssa_\d+) .{0,60}\{|(?:(?:con|div) +)?loop +\{\s*$|decl_reg vec)"
 )
 # Lines that are NIR if they touch such a line.
-_NEIGHBOUR = re.compile(
+_NEIGHBOUR = (
     r"\}(?: *(?:else|continue) *\{)?$|//|/\*|decl_var |error: |@[a-z]\w+(?: \(.*\))?$|g?r\d\S* = "
     r"|(?:break|continue|return|halt)$|(?:goto b|call \S+ .*%|if .*\{$|(?:con |div )?loop .*\{$)|$"
 )
 _FUNCTION = re.compile(r"impl +\S[^\n{]{0,999}\{ *$", re.MULTILINE)
 _VALIDATOR_LINE = re.compile(r"NIR validation failed|\d+ (?:additional )?errors:")
-_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 # Spaces inside parentheses. A function from SPIR-V may be called `random(`, so names are spared.
 _SPACED = re.compile(r"((?:impl|call|decl_function) +\S++)|\( +|(?<! ) +\)")
 _HEAD = 300  # No prefix is longer than this.
@@ -43,11 +43,11 @@ class Page(NamedTuple):
 
 
 def looks_like_nir(line: str) -> bool:
-    return _CODE.search(line[:_HEAD]) is not None
+    return re.search(_CODE, line[:_HEAD]) is not None
 
 
 def starts_like_nir(line: str) -> bool:
-    return _CODE.match(line[:_HEAD]) is not None
+    return bool(line) and re.match(_CODE, line[:_HEAD]) is not None
 
 
 def belongs_to_log(line: str) -> bool:
@@ -93,7 +93,7 @@ def tidy(text: str) -> str:
     """Undo what terminals, browsers and formatters do to spacing."""
     text = text.replace("\t", " ").replace("\xa0", " ").replace("\u200b", "")
     if "\x1b" in text:
-        text = _COLOUR.sub("", text)
+        text = re.sub(r"\x1b\[[\d;]*[mK]", "", text)  # colours
     if "( " in text:
         text = _SPACED.sub(lambda found: found[1] or found[0].strip(), text)
     return text
@@ -109,7 +109,7 @@ def _function_margin(text: str) -> str | None:
 
 def _fragment_margin(lines: list[str]) -> str:
     """The commonest prefix of code. Prose that quotes an instruction is outvoted."""
-    found = (_CODE.search(line[:_HEAD]) for line in lines)
+    found = (re.search(_CODE, line[:_HEAD]) for line in lines)
     margins = (code.string[: code.start()].partition("/*")[0] for code in found if code)
     votes = Counter(re.sub(r"\d+", "0", " ".join(margin.split())) for margin in margins)
     return max(votes, key=lambda margin: (votes[margin], -len(margin)), default="")
@@ -120,8 +120,8 @@ def _find_fragment(lines: list[str]) -> range | None:
     if not code:
         return None
     start, stop = code[0], code[-1] + 1
-    while start and _NEIGHBOUR.match(lines[start - 1][:_HEAD]):
+    while start and re.match(_NEIGHBOUR, lines[start - 1][:_HEAD]):
         start -= 1
-    while stop < len(lines) and _NEIGHBOUR.match(lines[stop][:_HEAD]):
+    while stop < len(lines) and re.match(_NEIGHBOUR, lines[stop][:_HEAD]):
         stop += 1
     return range(start, stop)

@@ -68,7 +68,7 @@ def read_dump(text: str, source: str = "", first_line: int = 1, *, strict: bool 
             line = page.raw[number - first_line]
             cause = error.cause
             if "\0" in text[:1000]:
-                cause = "this is not UTF-8 text; if it is UTF-16, save it as UTF-8"
+                cause = "this is not UTF-8 text: unpack it or, if it is UTF-16, save it as UTF-8"
             column = _column(line, page.lines[number - first_line], error.culprit)
             raise ParseError(cause, number, column, line, source) from None
 
@@ -76,7 +76,7 @@ def read_dump(text: str, source: str = "", first_line: int = 1, *, strict: bool 
 def _up_to_second_shader(text: str) -> str:
     """What follows is not read anyway, and a whole log would take long to split into lines."""
     second = text.find(margins.HEADER, text.find("impl ") % (len(text) + 1))
-    return text if second < 0 else text[: second + len(margins.HEADER)]
+    return text if second < 0 else text[:second] + text[second : second + 80].partition("\n")[0]
 
 
 def _column(line: str, code: str, culprit: str) -> int:

@@ -52,7 +52,7 @@ class LogStep(Step):
         return self.dump.line
 
     @property
-    def is_partial(self) -> bool:
+    def is_partial(self) -> bool:  # type: ignore[override]
         """Whether the text is a fragment or is cut off, so that it is not the whole shader."""
         return self.dump.is_partial
 
