@@ -39,6 +39,8 @@ __all__ = sorted(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("ir", "passes", "ui", "course", "checking"):
+        return import_module(f"nirlab.{name}")
     if name not in _MODULES:
         raise AttributeError(f"module 'nirlab' has no attribute {name!r}", name=name)
     globals()[name] = found = getattr(import_module(f"nirlab.{_MODULES[name]}"), name)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import struct
+from numbers import Integral
 
 from nirlab.errors import NirlabError
 
@@ -12,7 +13,7 @@ _FLOAT_FORMATS = {16: "<e", 32: "<f", 64: "<d"}
 
 def to_bits(number: float, bit_size: int) -> int:
     """A float's encoding, or an integer in two's complement."""
-    if not isinstance(number, float):
+    if isinstance(number, (int, Integral)):
         return int(number) & ((1 << bit_size) - 1)
     if bit_size not in _FLOAT_FORMATS:
         raise NirlabError(f"there is no {bit_size}-bit float")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
+from numbers import Real
 from typing import Any, TypeVar
 
 from nirlab.errors import EditError
@@ -46,6 +47,10 @@ class Builder:
     """
 
     def __init__(self, cursor: Cursor, origin: Instr | None = None) -> None:
+        if not isinstance(cursor, Cursor):
+            raise EditError(
+                "a Builder needs a place: write Builder.before(instr) or Builder.after(instr)"
+            )
         self.cursor = cursor
         self.impl: Function = cursor.block.impl
         self.notes = Notes(origin=origin.id, line=origin.notes.line) if origin else NO_NOTES
@@ -67,7 +72,9 @@ class Builder:
 
     def __getattr__(self, op: str) -> Callable[..., Alu]:
         if op not in OPCODE_NAMES:
-            raise AttributeError(f"{op} is neither a Builder method nor an opcode")
+            typed = [f"{prefix}{op}" for prefix in "ifu" if f"{prefix}{op}" in OPCODE_NAMES]
+            advice = f". Did you mean {' or '.join(typed)}?" if typed else ""
+            raise AttributeError(f"{op} is neither a Builder method nor an opcode{advice}")
         return partial(self.alu, op)
 
     def build(
@@ -86,6 +93,8 @@ class Builder:
     def const(self, numbers: float | Sequence[float], bit_size: int | None = None) -> Const:
         """A constant. Python's float, int and bool give a float, an integer and a 1-bit boolean."""
         numbers = numbers if isinstance(numbers, Sequence) else (numbers,)
+        if not numbers or not all(isinstance(number, Real) for number in numbers):
+            raise EditError(f"a constant is made of numbers, not of {numbers!r}")
         size = bit_size or (1 if isinstance(numbers[0], bool) else 32)
         values = tuple([to_bits(number, size) for number in numbers])
         return self.build(Const, "load_const", (), values, size, len(values))

@@ -30,7 +30,7 @@ _BY_KIND: dict[str, tuple[Any, Any]] = {
 
 def check_record(record: Any) -> None:
     """Raises ValueError. Records inside this one are taken to be checked already."""
-    for (name, fits), value in zip(_field_tests(type(record)), record, strict=True):
+    for (name, fits), value in zip(_field_tests(record.__class__), record, strict=True):
         if not fits(value):
             raise ValueError(f"the {name} of a {type(record).__name__} has the wrong type")
     if isinstance(record, InstrRecord):

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, overload
 
 from nirlab.analysis import require
-from nirlab.errors import NirlabError
+from nirlab.errors import NirlabError, PassError
 from nirlab.ir import Builder, Function, Instr, Metadata, Shader, Src
 from nirlab.ir.snapshot import without_collection
 
@@ -63,13 +63,26 @@ class Pass:
             reported = self._visit_instrs(target)
         else:
             reported = self.body(target, **self.options)
-        progress = journal.change_count > changes if reported is None else bool(reported)
+        progress = (
+            journal.change_count > changes if reported is None else self._as_progress(reported)
+        )
         for impl in _impls(target):
             if not progress:
                 impl.preserve(Metadata.ALL)
             elif self.preserves is not None:
                 impl.preserve(self.preserves)
         return progress
+
+    def _as_progress(self, outcome: object) -> bool:
+        # A count of edits is a fair way to report progress, but for one instruction a number
+        # is more likely meant as its replacement.
+        is_number = self.scope == "instr" and type(outcome) in (int, float)
+        if is_number or isinstance(outcome, (Shader, Function, Iterator)):
+            also = ", or the value that replaces the instruction" * (self.scope == "instr")
+            raise PassError(
+                f"{self.name} returned {outcome!r}; a pass returns True, False or None{also}"
+            )
+        return bool(outcome)
 
     def _visit_instrs(self, impl: Function) -> bool | None:
         journal, body, options = impl.journal, self.body, self.options
@@ -79,7 +92,7 @@ class Pass:
             outcome = body(instr, **options)
             if isinstance(outcome, (Instr, Src)):
                 _replace(instr, outcome)
-            elif outcome:
+            elif outcome is not None and self._as_progress(outcome):
                 claims_progress = True
         return claims_progress or None
 

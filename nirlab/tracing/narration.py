@@ -21,7 +21,7 @@ _SENTENCES = {
     "build_region": "built {it}, outside the function for now",
     "split": "split {it}; its second half is {1}",
     "stitch": "stitched {0} onto the end of {it}",
-    "extract": "extracted the code from {it} to {0}",
+    "extract": "extracted {it} and everything down to {0}",
     "reinsert": "put {it} after {0}",
     "delete": "deleted the extracted code that starts at {it}",
     "set_continue": "changed the continue list of {it}",
@@ -116,7 +116,8 @@ class _Narrator:
             self.name(arg) if i in _NODE_ARGUMENTS.get(kind, ()) else _plain(arg)
             for i, arg in enumerate(args)
         ]
-        template = _SENTENCES[kind]
+        is_one_block = kind == "extract" and args[0] == subject
+        template = "extracted {it}" if is_one_block else _SENTENCES[kind]
         code = self.code(subject) if "{code}" in template else ""
         it = self.name(subject) if "{it}" in template else ""
         return template.format(*words, it=it, code=code, old=old), tuple(dict.fromkeys(touches))

@@ -43,7 +43,8 @@ def trace(
     """
     if unknown := [name for name in checks if name not in Checks.__dataclass_fields__]:
         raise NirlabError(f"trace has no option called {unknown[0]}")
-    runner = Runner(shader, Checks(**checks))
+    # A step and a Python shader each have one.
+    runner = Runner(getattr(shader, "shader", shader), Checks(**checks))
     with Progress("Running passes", unit=" passes") as progress:
         for _ in runner.run(passes, skip):
             progress.advance()

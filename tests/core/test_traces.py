@@ -156,3 +156,12 @@ def test_a_phi_from_a_block_that_is_gone_survives_cloning():
     control_flow.delete(impl.ifs[1])
     with pytest.raises(nirlab.ValidationError, match="a source from a block outside the function"):
         nirlab.validate(shader.clone())
+
+
+def test_what_a_pass_may_return():
+    shader = loop_shader()[0]
+    with pytest.raises(nirlab.PassError, match="returned 0; a pass returns True, False or None"):
+        nirlab.trace(shader, nirlab.instr_pass(lambda instr: 0))
+    with pytest.raises(nirlab.PassError, match="returned <NIR shader"):
+        nirlab.trace(shader, lambda shader: shader)
+    assert not nirlab.trace(shader, lambda shader: 0)[1].progress
