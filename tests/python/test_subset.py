@@ -161,7 +161,7 @@ def test_bad_functions(source, cause):
 
 
 def test_a_function_without_source():
-    with pytest.raises(nirlab.NirlabError, match="no source"):
+    with pytest.raises(nirlab.NirlabError, match=r"Put the function in a \.py file"):
         exec("@nirlab.shader\ndef f(a: int): pass")
 
 
@@ -170,6 +170,28 @@ def test_bad_arguments(arguments):
     f = run_cell("@shader\ndef f(a: int) -> int: return a")["f"]
     with pytest.raises(nirlab.NirlabError, match=r"^f: "):
         f(*arguments)
+
+
+@pytest.mark.parametrize("index", [3, -4])
+def test_an_index_out_of_range_is_an_error(index):
+    @nirlab.shader
+    def read(i: int) -> int:
+        return [1, 2, 3][i]
+
+    @nirlab.shader
+    def write(i: int) -> int:
+        items = [1, 2, 3]
+        items[i] = 9
+        return items[0]
+
+    @nirlab.shader
+    def component(i: int) -> int:
+        return nirlab.ivec3(1, 2, 3)[i]
+
+    assert (read(-1), write(-3), component(-2)) == (3, 9, 2)
+    for function in (read, write, component):
+        with pytest.raises(nirlab.NirlabError, match="index out of range"):
+            function(index)
 
 
 def test_a_result_that_was_never_assigned_is_an_error():

@@ -31,8 +31,9 @@ class Definition:
             lines, self.first_line = inspect.getsourcelines(function.__code__)
         except OSError:
             raise NirlabError(
-                f"Python kept no source for {function.__name__}. "
-                "Define it in a file, a notebook or IPython"
+                f"@nirlab.shader reads the source of {function.__name__}, and Python kept none, as "
+                "with exec, python -c and the plain prompt. Put the function in a .py file, or "
+                "define it in a notebook or IPython"
             ) from None
         self.name, self.exact, self.lines = function.__name__, exact, lines
         self.file = function.__code__.co_filename

@@ -198,7 +198,10 @@ class ExpressionCompiler:
         if type_of(index).base == "float" or type_of(index).element:
             raise SubsetError(f"an index must be an integer, and this is {type_of(index)}")
         if not isinstance(index, int):
-            return self.b.imod(convert(self.b, index, INT).operand, of.length)
+            b, position = self.b, convert(self.b, index, INT).operand
+            if type_of(index).base != "int":
+                return position
+            return b.bcsel(b.ilt(position, 0), b.iadd(position, of.length), position)
         if not -of.length <= index < of.length:
             raise SubsetError(f"{of} has no element {index}")
         return index % of.length

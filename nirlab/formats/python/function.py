@@ -62,8 +62,9 @@ def _call(definition: Definition, shader: Shader, /, *args: Any, **kwargs: Any) 
     run = nirlab.run(shader, inputs=inputs)
     if any(np.any(run.undefined[name]) for name in output_names(definition)):
         raise NirlabError(
-            f"{definition.name}: the result is undefined for these arguments. It may depend on a "
-            "variable that was never assigned, or on a float too large for an integer"
+            f"{definition.name}: the result is undefined for these arguments. It may depend on an "
+            "index out of range, a variable that was never assigned, or a float too large for an "
+            "integer"
         )
     results = [
         to_python(np.reshape(run.outputs[name], shape_of(type)), type)

@@ -80,7 +80,10 @@ class FunctionCompiler(ExpressionCompiler):
                 place = deref, channels = self.place(target)
                 old = read(self.b, deref)
                 old = swizzle(old, channels) if channels and isinstance(old, Typed) else old
-                self.write(place, binary(self.b, type(op), old, self.evaluate(value)))
+                new = binary(self.b, type(op), old, self.evaluate(value))
+                if isinstance(target, ast.Name):
+                    self.refuse_retyping(target.id, new)
+                self.write(place, new)
             case ast.If():
                 return self.branch(node)
             case ast.While(orelse=[_, *_]) | ast.For(orelse=[_, *_]):
@@ -126,7 +129,10 @@ class FunctionCompiler(ExpressionCompiler):
     def refuse_retyping(self, name: str, term: Term) -> None:
         held = self.variables[name].type
         if held == INT and type_of(term).base == "float":
-            raise SubsetError(f"{name} is an int and cannot become a float: start it as one")
+            raise SubsetError(
+                f"{name} is an int and cannot become a float: start it as one, such as 0.0, or "
+                "keep it whole with int(...) or //"
+            )
 
     def place(self, node: ast.expr) -> Place:
         with self.at(node):

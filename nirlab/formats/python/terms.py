@@ -98,7 +98,9 @@ def promote(b: Builder, term: Term, type: Type) -> Typed:
     scalar, source = element_of(type), type_of(term)
     rise = _RANKS.get(type.base, 0) - _RANKS.get(source.base, 0)
     if rise < 0 or (rise == 0 and isinstance(term, Typed) and element_of(source) != scalar):
-        raise SubsetError(f"this is {source} where {type} is needed: convert it")
+        is_truncation = source.base == "float" and type == INT
+        advice = "use int(...), or // to divide" if is_truncation else "convert it"
+        raise SubsetError(f"this is {source} where {type} is needed: {advice}")
     if isinstance(term, int) and type.base in ("int", "uint"):
         limits = np.iinfo(dtype_of(type))
         if not limits.min <= term <= limits.max:
