@@ -8,9 +8,9 @@ from contextlib import suppress
 from typing import Any
 
 from nirlab.analysis import validate
-from nirlab.checking.explanations import WORDING, explain
+from nirlab.checking.explanations import WORDING, explain, printed_by
 from nirlab.checking.reducer import Reducer
-from nirlab.checking.report import Report
+from nirlab.checking.report import Report, Section
 from nirlab.checking.samples import FORMS, Sample, open_shader, rule_samples, samples
 from nirlab.checking.trial import Kind, Trial
 from nirlab.checking.watching import Watcher, own_frames
@@ -18,7 +18,7 @@ from nirlab.errors import NirlabError
 from nirlab.ir import Shader, Snapshot
 from nirlab.passes import Pass, Passes
 from nirlab.passes.pipelines import plan
-from nirlab.passes.rewriting import apply_rules
+from nirlab.passes.rewriting import apply_rules, rules_pass
 from nirlab.passes.rules import Rule
 from nirlab.progress import Progress
 from nirlab.tracing.compare import BUDGET
@@ -63,7 +63,9 @@ def check(
 
 
 def _one_pass(given: Passes) -> Pass:
-    steps = plan(given)
+    if hasattr(given, "shader"):
+        raise NirlabError("check takes a pass first, and then shaders: check(my_pass, [shader])")
+    steps = plan(rules_pass(given) if isinstance(given, str) and ">" in given else given)
     if len(steps) != 1 or not isinstance(steps[0], Pass):
         raise NirlabError("check takes one pass: a decorated function, or a built-in pass's name")
     return steps[0]
@@ -100,6 +102,7 @@ class _Checker:
     def run(self, all_samples: list[Sample]) -> Report:
         report, obstacle = self.report, ""
         seen: dict[int, Snapshot] = {}
+        printed: list[Section] = []  # for the first shader that made it print
         with Progress(f"Checking {report.name}", len(all_samples), " shaders") as progress:
             for sample in all_samples:
                 progress.advance()
@@ -115,9 +118,11 @@ class _Checker:
                 if trial.kind:
                     break
                 self.note_rules(trial)
+                printed = printed or printed_by(trial)
                 report.compared += trial.is_compared
                 obstacle = obstacle or trial.obstacle
             else:
+                report.evidence += printed
                 self.conclude(obstacle)
                 return report
         self.explain(trial, sample)

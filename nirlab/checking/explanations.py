@@ -14,15 +14,11 @@ from nirlab.checking.watching import own_frames
 from nirlab.ir import Metadata, Shader, Snapshot
 from nirlab.tracing.diff import diff
 
-_SHOWN = 6  # frames, or printed lines
+_SHOWN = 10  # frames, or printed lines
 
 # What happened, and what to do about it.
 WORDING = {
-    Kind.CRASH: (
-        "raised an exception",
-        "A pass meets every kind of instruction, and vectors and other bit sizes too. It has to "
-        "leave alone what it does not handle.",
-    ),
+    Kind.CRASH: ("raised an exception", ""),
     Kind.HANG: (
         "did not finish",
         "Look for a loop that finds its own output as new work, or a worklist that never empties. "
@@ -67,13 +63,26 @@ WORDING = {
     ),
     Kind.NO_PROGRESS: (
         "never made progress",
-        "If it should have, check what it matches. If it needs something rare, give `check` a "
-        "shader that has it: `shaders=[...]`.",
+        "Check what it matches: opcodes have a type, as in `imul` and `fmul`, and `src.constant` "
+        "is a tuple, such as `(2,)`. If it needs something rare, give `check` a shader that has "
+        "it: `shaders=[...]`.",
     ),
     Kind.NOT_COMPARED: (
         "gives results that cannot be compared",
         "If it is meant to change how shaders reach their data, give `check` `results=False`.",
     ),
+}
+# By a pattern in the exception.
+_CRASH_ADVICE = {
+    r"'Shader' object|a shader has no attribute": "A function with no decorator is given the whole shader. `@instr_pass` "
+    "gives it each instruction, and `@function_pass` each function.",
+    r"'tuple' object (has no|does)": "`srcs`, `instrs` and the like are read-only. Edit with "
+    "`src.set(value)`, `instr.remove()` or a `Builder`.",
+    r"unsupported operand|not supported between": "A value is an instruction, not a number. "
+    "`src.constant` is a tuple of numbers, or `None`. A `Builder` makes arithmetic: "
+    "`Builder.before(instr).imul(x, 2)`.",
+    r"IndexError|unpack|object has no attribute": "A pass meets every kind of instruction, and "
+    "vectors and other bit sizes too. It has to leave alone what it does not handle.",
 }
 # By words in the validator's complaint.
 _FAULT_ADVICE = {
@@ -117,9 +126,13 @@ def explain(trial: Trial, report: Report) -> None:
     else:
         report.explanation = _broken_promise(trial)
     show_edits(trial, report, guilty)
-    if printed := trial.observed.printed.getvalue().splitlines():
-        report.evidence.append(_section("The pass printed", printed))
+    report.evidence += printed_by(trial)
     _show_shaders(trial, report, before)
+
+
+def printed_by(trial: Trial) -> list[Section]:
+    printed = trial.observed.printed.getvalue().splitlines()
+    return [_section("The pass printed", printed)] if printed else []
 
 
 def _explain_exception(trial: Trial, report: Report) -> range:
@@ -128,7 +141,8 @@ def _explain_exception(trial: Trial, report: Report) -> range:
     if trial.kind is Kind.HANG:
         report.explanation = "It was still running when its time was up."
     else:
-        report.explanation = format_exception_only(trial.error)[-1].removeprefix("nirlab.errors.")
+        report.explanation = re.sub(r"^nirlab[\w.]*\.", "", format_exception_only(trial.error)[-1])
+        report.advice = report.advice or _advice(_CRASH_ADVICE, report.explanation)
     if frames := own_frames(trial.error)[-_SHOWN:]:
         report.evidence.append(Section("Where", [Line(source_line(frame)) for frame in frames]))
     if trial.kind is Kind.INVALID_METADATA:
@@ -138,14 +152,17 @@ def _explain_exception(trial: Trial, report: Report) -> range:
     return range(0)
 
 
+def _advice(table: dict[str, str], message: str) -> str:
+    return next((advice for pattern, advice in table.items() if re.search(pattern, message)), "")
+
+
 def _explain_fault(trial: Trial, report: Report, before: Snapshot) -> range:
     fault = trial.step.faults[0]
     code = fault.place.partition(", ")[2]
     block, _, instr = code.partition(": ")
     place = f"`{without_clutter(instr)}` in {block}" if instr else f"`{code}`"
     report.explanation = f"The validator rejects {place}: {fault.message}."
-    fitting = [advice for words, advice in _FAULT_ADVICE.items() if words in fault.message]
-    report.advice = "".join(fitting[:1])
+    report.advice = _advice(_FAULT_ADVICE, fault.message)
     return culprits.edits_behind_fault(trial.step, before, fault)
 
 

@@ -38,6 +38,24 @@ def assumes_two_sources(instr):
         instr.remove()
 
 
+@fails(Kind.CRASH, "TypeError", "A `Builder` makes arithmetic")
+@instr_pass(preserves=KEEP)
+def multiplies_in_python(instr):
+    return instr.srcs[0].value * 2 if instr.op == "imul" else None
+
+
+@fails(Kind.CRASH, "given the whole shader")
+def lacks_its_decorator(instr):
+    return instr.op == "imul"
+
+
+@fails(Kind.NO_PROGRESS, "The pass printed", "saw imul")
+@instr_pass(preserves=KEEP)
+def only_prints(instr):
+    if instr.op == "imul":
+        print("saw", instr.op)
+
+
 @fails(Kind.CRASH, "exit()")
 def exits(shader):
     raise SystemExit(0)

@@ -67,6 +67,16 @@ def test_the_guilty_edit_and_the_counterexample_are_data():
     assert "ishr" in str(report.trace.result)
 
 
+def test_rules_may_be_given_as_text_and_a_shader_is_no_pass():
+    @nirlab.shader
+    def same(x: int) -> int:
+        return x
+
+    assert nirlab.check("idiv(a, 2) -> ishr(a, 1)").kind is Kind.CHANGED_RESULT
+    with pytest.raises(nirlab.NirlabError, match="takes a pass first"):
+        nirlab.check(same)
+
+
 def test_a_bug_in_a_later_run_is_found():
     @instr_pass(preserves=Metadata.CONTROL_FLOW)
     def two_steps(instr):
