@@ -5,14 +5,14 @@ import { graphPicture, sceneAt, SIGNS, table, treePicture } from "./scene.js";
 
 const PACE = 1400;
 const [LOWEST, TALLEST] = [170, 560];
-const READABLE = [0.72, 1.25];
+const READABLE = [0.68, 1.4];
 
 class Player {
   constructor(model) {
     this.model = model;
     this.timer = null;
-    this.graph = new Canvas("Flow graph", { readable: READABLE });
-    this.tree = new Canvas("Dominator tree", { readable: [0.55, READABLE[1]] });
+    this.graph = new Canvas("Flow graph", { readable: READABLE, refits: true });
+    this.tree = new Canvas("Dominator tree", { readable: [0.55, READABLE[1]], refits: true });
     this.tabs = h("div.nc-tabs");
     this.rule = h("p.nc-rule");
     this.say = h("p.nc-say", { "aria-live": "polite" });
@@ -140,7 +140,8 @@ class Player {
     // The table keeps the width of its last step, so that the graph does not shift as it fills.
     this.table.style.width = "";
     put(this.table, table(sceneAt(film, film.frames.length - 1)));
-    if (this.table.offsetWidth) this.table.style.width = `${this.table.offsetWidth + 12}px`;
+    const ems = this.table.offsetWidth / parseFloat(getComputedStyle(this.table).fontSize);
+    if (ems) this.table.style.width = `${ems + 1}em`; // The text grows in full screen.
   }
 
   draw() {
