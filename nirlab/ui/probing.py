@@ -6,6 +6,7 @@ import ast
 from collections import Counter
 from collections.abc import Mapping
 from itertools import pairwise
+from numbers import Number
 from typing import Any
 
 from nirlab.errors import NirlabError
@@ -53,8 +54,12 @@ def run_options(given: Mapping[Any, Any] | None, shader: Shader) -> dict[str, An
 def watch(shader: Shader, given: Mapping[Any, Any] | None) -> Data:
     """One invocation's path and values. Whatever is not given is generated."""
     options = {"seed": 0, "budget": _BUDGET, **run_options(given, shader)}
-    result = run(shader, record=True, **options)
     lane = (given or {}).get("invocation", 0)
+    named = options.get("inputs")
+    is_call = isinstance(named, Mapping) and all(isinstance(n, Number) for n in named.values())
+    if is_call and shader.stage != "compute" and not lane:
+        options.setdefault("invocations", 1)
+    result = run(shader, record=True, **options)
     if not isinstance(lane, int):
         raise NirlabError(f"invocation is a number, not {lane!r}")
     path = result.path(lane)
@@ -67,10 +72,10 @@ def watch(shader: Shader, given: Mapping[Any, Any] | None) -> Data:
     labels = shader.entrypoint.block_labels()
     reads = [f"{place} = {format_number(n)}" for place, n in result.reads(lane).items()]
     summary = [
-        ("invocation", f"{lane} of {result.invocations}" if result.invocations > 1 else ""),
-        ("reads", ", ".join(_abridge(reads))),
-        *[(f"gives {name}", str(values[lane])) for name, values in result.outputs.items()],
+        *[("result", f"{name} = {values[lane]}") for name, values in result.outputs.items()],
         *[(f"buffer {key}", _describe(data)) for key, data in result.buffers.items()],
+        ("reads", ", ".join(_abridge(reads))),
+        ("invocation", f"{lane} of {result.invocations}" if result.invocations > 1 else ""),
         ("path", " ".join(_abridge([labels[id] for id in path if id in labels], 40))),
         *[("note", notice) for notice in result.notices],
     ]

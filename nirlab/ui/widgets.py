@@ -283,7 +283,7 @@ class MetadataView(View):
     """The timeline of which analyses are valid."""
 
     kind = _kind("metadata")
-    height = traitlets.Int(190, allow_none=True, help="In pixels.").tag(sync=True)
+    height = traitlets.Int(250, allow_none=True, help="In pixels.").tag(sync=True)
 
 
 class PassView(View):

@@ -29,9 +29,9 @@ def test_the_tour(open_notebook):
     gcd.get_by_role("tab", name="Run").click()
     gcd.get_by_label("Inputs").fill("a=12, b=18")
     gcd.get_by_label("Inputs").press("Enter")
-    expect(gcd.locator(".nl-results .nl-field", has_text="gives")).to_have_text("gives out6")
+    expect(gcd.locator(".nl-results .nl-field", has_text="result")).to_contain_text("out = 6")
 
-    press(dump, "ArrowRight", edit=1)
+    press(dump, "PageDown", edit=2)
     press(dump, "End", "ArrowRight", edit="")
     expect(dump.locator(".nl-tally")).to_contain_text("blocks")
 

@@ -99,6 +99,8 @@ def test_words_explain_themselves(open_page):
         expect(page.locator(".nl-bar")).to_have_count(5)
         page.locator(target).hover()
         expect(tooltip).to_contain_text(words)
+    live(page, "b1", "in").first.hover()
+    expect(tooltip).to_have_text("Why is this live here?")
 
 
 def test_search_finds_values_opcodes_and_passes(open_page):

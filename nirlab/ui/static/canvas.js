@@ -52,7 +52,7 @@ export class Canvas {
 
   /**
    * Draws a new picture. The box `hold` stays where it is on screen; without one, the box
-   * nearest the middle does, and the camera then moves to show the rectangle `focus`.
+   * at the top or nearest the middle does, and the camera then moves to show the rectangle `focus`.
    * @param {Picture} picture
    * @param {{hold?: any, focus?: Rect}} options
    */
@@ -92,6 +92,8 @@ export class Canvas {
 
   middleSurvivor(old) {
     const view = this.view();
+    const [top] = [...old.values()].filter((box) => !box.under);
+    if (view.y <= 0 && this.boxes.has(top?.key)) return top.key;
     const distance = ({ x, y, w }) =>
       Math.abs(y - view.y - view.h / 3) + Math.abs(x + w / 2 - view.x - view.w / 2) / 4;
     let best;
@@ -115,7 +117,7 @@ export class Canvas {
           ? Math.min(whole, most * roomy)
           : clamp(across, least, roomy);
       if (fromTop || Math.abs(scale / camera.scale - 1) > 0.08 || across < camera.scale) {
-        this.scaleAbout(scale, size.w / 2, size.h / 3);
+        this.scaleAbout(scale, size.w / 2, camera.y >= 0 ? camera.y : size.h / 3);
       }
     }
     const [first] = picture.boxes.filter((box) => !box.under);

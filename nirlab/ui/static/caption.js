@@ -12,7 +12,7 @@ export function captionView(store) {
   const notes = h("div.nl-notes");
   const el = h("div.nl-caption", {}, sentence, notes);
 
-  function tally({ counts, renumbered }) {
+  function tally({ counts, renumbered, frame, base }) {
     const parts = Object.entries(SIGNS).map(
       ([mark, sign]) =>
         counts[mark] &&
@@ -33,11 +33,13 @@ export function captionView(store) {
         { "data-help": "Go to the next change (n)", onclick: () => nextChange(store, 1) },
         all,
       );
-    return h(
-      "span.nl-tally.nl-dim",
-      {},
-      renumbered.size ? `${plural(renumbered.size, "value")} renumbered` : "no instruction changed",
-    );
+    const declared = ({ head, functions }) => String([head, functions.map((fn) => fn.locals)]);
+    if (declared(frame) !== declared(base)) {
+      const onclick = () => store.set({ main: "listing" });
+      return h("button.nl-tally.nl-link", { onclick }, "declarations changed");
+    }
+    const words = renumbered.size && `${plural(renumbered.size, "value")} renumbered`;
+    return h("span.nl-tally.nl-dim", {}, words || "no instruction changed");
   }
 
   const drawSentence = remember((scene, step, help) => {
@@ -118,7 +120,9 @@ export function captionView(store) {
         (about.some(Boolean)
           ? fold("is-error", `⚠ ${headline}`, about, true)
           : h("div.nl-note.is-error", {}, `⚠ ${headline}`)),
+      blame?.isRunning && h("div.nl-note", {}, verdict, h("progress")),
       verdict &&
+        !blame.isRunning &&
         fold(
           blame.step === null ? "nl-blame" : "nl-blame is-error",
           verdict,
@@ -165,7 +169,7 @@ export function captionView(store) {
     drawSentence(
       scene,
       step,
-      step.help ?? store.glossary[bareName(step.name)],
+      step.help ?? store.glossary.get(bareName(step.name)),
       scene.steps.length > 1,
     );
     const traceback = step.error && store.outline(scene.track).traceback;

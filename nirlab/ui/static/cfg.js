@@ -20,7 +20,7 @@ export function cfgView(store) {
   const el = h("div.nl-view.nl-cfg", {}, canvas.el, tray, remark);
   const folds = new Map(); // what the user folded or unfolded, by id
   const opened = new Set(); // what was unfolded to show a change; it stays so, for a steady picture
-  let [version, track, plan, held, revealed] = [0, null, null, undefined, null];
+  let [version, track, plan, held, revealed, asked] = [0, null, null, undefined, null, null];
 
   const arrange = remember((scene, hasResults) =>
     arrangeScene(scene, (id) => isFolded(scene, id), hasResults),
@@ -60,8 +60,10 @@ export function cfgView(store) {
     const roles = dominanceRoles(dominance, selection);
     const picture = paint(store, fresh, roles, question?.path ?? [], run);
     const isNew = reveal !== revealed && reveal?.id === selection;
-    const wanted = isNew && fresh.rectOf(selection);
-    revealed = reveal;
+    const wanted =
+      (question !== asked && rectOfPath(fresh, question?.path, canvas)) ||
+      (isNew && fresh.rectOf(selection));
+    [revealed, asked] = [reveal, question];
     if (fresh === plan) {
       canvas.restyle(picture);
       if (wanted) canvas.reveal(wanted);
@@ -93,6 +95,7 @@ export function cfgView(store) {
     if (failure) return;
     notice(scene);
     if (ui.reveal !== revealed) unfoldAround(scene, ui.reveal?.id, true);
+    if (ui.question !== asked) unfoldAround(scene, ui.question?.path.at(-1), true);
     const dominance = scene.frame.blocks.has(at.selection) ? store.analysis("dominance") : null;
     const run = runOf(store);
     const state = [at.selection, ui.reveal, dominance, ui.question, run, ui.pins];
@@ -147,6 +150,20 @@ function focusOf(scene, plan, before, canvas, selection) {
   const block = scene.blockOf(spots.find(wasInView) ?? spots[0]);
   const marked = plan.contents.get(block?.id)?.lines.find((line) => line.mark);
   return plan.rectOf(marked?.row.id ?? block?.id);
+}
+
+/** As much of a path's end as there is room for. */
+function rectOfPath(plan, path, canvas) {
+  const [end, ...earlier] = (path ?? []).map((id) => plan.rectOf(id)).reverse();
+  const room = canvas.el.clientHeight / canvas.camera.scale - 40;
+  let whole = end;
+  for (const { y, h } of earlier) {
+    const top = Math.min(whole.y, y);
+    const height = Math.max(whole.y + whole.h, y + h) - top;
+    if (height > room) break;
+    whole = { ...whole, y: top, h: height };
+  }
+  return whole;
 }
 
 /** What a pass holds in its hands: values that it built, and code that it took out. */

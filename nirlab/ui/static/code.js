@@ -11,7 +11,8 @@ export function brief(text) {
   return text
     .replace(/ {2}\/\/ &.*$/, "")
     .replace(/^(deref_\w+ .*?) \([a-z_|]+ [^()]*\)( .*)?$/, "$1")
-    .replace(/(, )?access=none|wrmask=x(?=[,)])(, )?/g, "")
+    .replace(/, (access=none|wrmask=x)(?=[,)])/g, "")
+    .replace(/\((access=none|wrmask=x)(, |(?=\)))/, "(")
     .replace(/ \(\)$/, "")
     .replace(/^load_const \(0x[\da-f]+ = (.*)\)$/, "load_const ($1)")
     .replace(/^load_const \(.*\) = (\(.*\))$/, "load_const $1")

@@ -1,6 +1,7 @@
 // The help sheet, and the box to paste or drop a dump into.
 import { button, h, icon, put, remember } from "./dom.js";
 import { SIGNS } from "./compare.js";
+import { STATES } from "./timeline.js";
 
 // Jupyter's server closes the connection on a message of more than 10 MB.
 const MOST_PASTED_BYTES = 8 << 20;
@@ -33,6 +34,9 @@ function helpSheet(table) {
     ]),
     ["!", "A fault that validation found"],
     ["- - -", "A back edge, to the top of a loop"],
+    ...Object.values(STATES)
+      .slice(0, 3)
+      .map(([sign, words]) => [sign, `An analysis that a pass ${words}`]),
     ["%?", "A value that is built, but not inserted yet"],
   ];
   const legend = h(

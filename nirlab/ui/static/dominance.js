@@ -4,7 +4,7 @@ import { Canvas } from "./canvas.js";
 import { saveMenu } from "./saving.js";
 import { validityNote } from "./validity.js";
 
-const NODE = { h: 22, char: 7.5, padding: 16, across: 10, down: 14 };
+const NODE = { h: 22, char: 7.5, padding: 16, across: 10, down: 11 };
 const trees = new WeakMap();
 
 /** An answer about dominance as a map from each block to its `idom`, `children` and `frontier`. */
@@ -41,7 +41,7 @@ export function dominanceRoles(dominance, id) {
 
 export function dominatorView(store) {
   const tools = [saveMenu(store, "dominators", () => canvas)];
-  const canvas = new Canvas("The dominator tree", { readable: [0.8, 1.15], refits: true, tools });
+  const canvas = new Canvas("The dominator tree", { readable: [0.72, 1.15], refits: true, tools });
   const note = validityNote(store, "dominance", "staleTree");
   const remark = h("div.nl-remark");
   const el = h("div.nl-view.nl-dominators", {}, note.el, canvas.el, remark);

@@ -71,7 +71,7 @@ export function inspectorView(store) {
         "div.nl-field",
         {},
         h("code.nl-definition", {}, spans(store, [...(row.label ? name : []), ...parts])),
-        h("span.nl-dim", {}, store.glossary[parts[0]?.word]),
+        h("span.nl-dim", {}, store.glossary.get(parts[0]?.word)),
       ),
       h(
         "div.nl-fields",
@@ -148,7 +148,7 @@ export function inspectorView(store) {
       dominance,
       runOf(store),
       store.link.changesKnown,
-      store.glossary.phi,
+      store.glossary,
       ui.pins,
     );
     drawAnswer(ui.question);

@@ -50,10 +50,10 @@ export function bindings(store, { root, cfg, canvas, toolbar }) {
   return {
     Step: [
       [
-        "ArrowRight ArrowLeft",
+        "ArrowRight ArrowLeft PageDown PageUp",
         "← →",
-        "Back, forward; with Shift, by progress or action",
-        (back, event) => move(store, sign(back), event.shiftKey),
+        "Back, forward (or Page Up, Down); with Shift, by progress or action",
+        (which, event) => move(store, sign(which % 2), event.shiftKey),
       ],
       [
         "ArrowDown ArrowUp",

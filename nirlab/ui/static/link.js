@@ -5,7 +5,8 @@ const BULKY = new Set(["frame", "chunk", "rival", "dominance", "liveness", "edit
 const MOST_BULKY_KEPT = 48;
 
 function revive([name], answer) {
-  if (answer.failure) return answer;
+  if (answer.failure) return name === "glossary" ? new Map() : answer;
+  if (name === "glossary") return new Map(Object.entries(answer));
   if (name === "frame") return Frame.from(answer);
   return answer.frame ? { ...answer, frame: Frame.from(answer.frame) } : answer;
 }

@@ -25,11 +25,15 @@ export function passView(store) {
     const { index, name, error, help } = step;
     const size = (at) => store.changes(store.scene.steps[at]?.shown)?.size[0];
     const growth = step.repeats ? 0 : size(index) - size(index - 1);
-    const change = growth ? `${growth > 0 ? "+" : "−"}${Math.abs(growth)}` : "~";
+    const change = growth
+      ? `${growth > 0 ? "+" : "−"}${Math.abs(growth)}`
+      : growth === 0
+        ? "~"
+        : "…";
     const outcome = error ? "⚠" : index > 0 && step.progress && change;
     const about = [
       name,
-      help ?? store.glossary[bareName(name)],
+      help ?? store.glossary.get(bareName(name)),
       !matters(step) && "No progress.",
       index === parting && "The pipelines part here.",
     ];
@@ -176,7 +180,7 @@ export function passView(store) {
       finished,
       parting,
       store.link.changesKnown,
-      store.glossary.phi,
+      store.glossary,
     );
   }
 

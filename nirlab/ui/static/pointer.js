@@ -9,7 +9,7 @@ const TOOLTIP_DELAY = 350;
 export function listenToPointer(store, root) {
   const tooltip = h("div.nl-tooltip", { role: "tooltip", hidden: true });
   root.append(tooltip);
-  let [timer, lit] = [0, []];
+  let [timer, lit, isResting] = [0, [], false];
 
   function clear() {
     clearTimeout(timer);
@@ -19,7 +19,7 @@ export function listenToPointer(store, root) {
 
   function explain(target) {
     const word = target.closest("[data-word]")?.dataset.word;
-    const meaning = store.glossary[word];
+    const meaning = store.glossary.get(word);
     const text = [meaning && `${word}: ${meaning}`, target.closest("[data-help]")?.dataset.help];
     tooltip.textContent = text.filter(Boolean).join("\n");
     tooltip.hidden = !tooltip.textContent || !target.isConnected;
@@ -30,13 +30,22 @@ export function listenToPointer(store, root) {
     tooltip.style.left = `${clamp(near.left - outer.left, 4, outer.width - tooltip.offsetWidth - 6)}px`;
   }
 
-  root.addEventListener("pointerover", ({ target }) => {
+  // Drawing puts new elements under a pointer that has not moved, and they are not asked about.
+  root.addEventListener("keydown", () => (isResting = true), true);
+  root.addEventListener("pointermove", ({ target }) => {
+    if (isResting) hover(target);
+    isResting = false;
+  });
+  root.addEventListener("pointerover", ({ target }) => isResting || hover(target));
+
+  function hover(target) {
     clear();
     const id = target.closest(".nl-value, .nl-ref, .nl-chip, .is-live")?.dataset.id;
     lit = id ? [...root.querySelectorAll(`[data-id="${id}"]`)] : [];
     for (const element of lit) element.classList.add("is-lit");
     timer = setTimeout(() => explain(target), TOOLTIP_DELAY);
-  });
+  }
+
   root.addEventListener(
     "focusin",
     ({ target }) => target.matches("button:focus-visible") && explain(target),

@@ -5,6 +5,7 @@ import { Link } from "./link.js";
 
 const SYNCED = ["track", "step", "edit", "function", "selection"];
 const STEPS_FETCHED_AHEAD = 6;
+const NO_WORDS = new Map();
 
 export class Store {
   constructor(model, { offline }) {
@@ -86,8 +87,9 @@ export class Store {
     return (this.lastCatalog = this.link.peek("catalog") ?? this.lastCatalog);
   }
 
+  /** Lines of help, by word. */
   get glossary() {
-    return this.link.known("glossary") ?? {};
+    return this.link.known("glossary") ?? NO_WORDS;
   }
 
   /** The steps of a track that are known so far. Each has `shown`, the step with its frame. */

@@ -4,7 +4,7 @@ import { isSkipping, matters } from "./moves.js";
 import { bareName } from "./passes.js";
 import { validityOf } from "./validity.js";
 
-const STATES = {
+export const STATES = {
   computed: ["●", "computed"],
   preserved: ["─", "preserved"],
   invalidated: ["✕", "invalidated"],
@@ -12,6 +12,8 @@ const STATES = {
   wrong: ["!", "wrongly preserved"],
 };
 const MOST_COLUMNS = 240; // In a longer trace, those round the current step are shown.
+const SHORT_WINDOW = 800;
+const ALWAYS_SHOWN = ["dominance", "live_defs"];
 const [MOST_NAMED, MOST_NUMBERED] = [8, 40];
 
 export function timelineView(store) {
@@ -137,9 +139,18 @@ export function timelineView(store) {
     );
   });
 
+  // Where room is short, an analysis that no pass ever computes is left out.
+  const isShort = store.model.get("kind") === "explorer" && innerHeight < SHORT_WINDOW;
+  const isUsed = (steps, name) =>
+    steps.some((step) => Object.values(step.metadata ?? {}).some((cells) => cells[name].turns));
+  el.classList.toggle("is-short", isShort);
+
   const analysesOf = remember((steps) => {
     const known = steps.map((step) => Object.values(step.metadata ?? {})[0]).find(Boolean);
-    return Object.keys(known ?? {});
+    const all = Object.keys(known ?? {});
+    return all.filter(
+      (name) => !isShort || steps.length < 2 || ALWAYS_SHOWN.includes(name) || isUsed(steps, name),
+    );
   });
 
   function update() {

@@ -15,7 +15,9 @@ function toggleTheme(root) {
 
 async function blame(store) {
   const { track } = store.at;
-  store.set({ blame: { step: null, text: "Running each step against the one before…" } });
+  store.set({
+    blame: { step: null, isRunning: true, text: "Running each step against the one before… " },
+  });
   const answer = await store.link.ask("blame", track);
   if (track !== store.at.track) return;
   if (answer.failure) return store.set({ blame: null, message: answer.failure });

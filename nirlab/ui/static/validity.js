@@ -73,10 +73,13 @@ function describe(state) {
     return ["unknown", "Worked out from the text", "A dump does not say which metadata was valid."];
   if (state.isWrong) return ["wrong", "! Wrongly preserved: this is the true one", fresh];
   if (state.isValid && state.isInside) {
-    return ["valid", "● Marked valid", `Edits can outdate it before the pass says so. ${fresh}`];
+    return [
+      "valid",
+      "● Marked valid",
+      `Inside a pass, edits can outdate it before the pass invalidates it. ${fresh}`,
+    ];
   }
   if (state.isValid) return ["valid", "● Valid", "The compiler holds this result now."];
-  if (!state.lost)
-    return ["invalid", "○ Not valid: shown afresh", `No pass has computed it yet. ${fresh}`];
+  if (!state.lost) return ["invalid", "○ No pass has computed it", fresh];
   return ["invalidated", "✕ Invalidated: shown afresh", `Invalidated by ${state.cause}. ${fresh}`];
 }
