@@ -12,6 +12,7 @@ A pass that then changes the loop has only those phis to keep right.
 Mesa's can skip values that are invariant.
 """
 
+from nirlab.analysis.flow import BlockGraph
 from nirlab.ir import Builder, Cursor, Deref, Function, Loop, Metadata
 from nirlab.passes.base import function_pass
 from nirlab.passes.scaffolding import rebuild_at_uses
@@ -20,11 +21,13 @@ from nirlab.passes.scaffolding import rebuild_at_uses
 @function_pass(requires=Metadata.DOMINANCE, preserves=Metadata.CONTROL_FLOW)
 def convert_to_lcssa(impl: Function) -> bool:
     """Add a phi after each loop for every value of the loop that is used outside it."""
+    graph = BlockGraph(impl)
     progress = False
     for loop in impl.inside_out:
         if not isinstance(loop, Loop) or not loop.after.is_reachable:
             continue
-        inside, exits = range(loop.header.index, loop.after.index), loop.after.predecessors
+        inside = range(loop.header.index, loop.after.index)
+        exits = [graph.blocks[index] for index in graph.predecessors[loop.after.index]]
         # Only a value that dominates the exit can be used after it. Later values come first.
         block = loop.after.idom
         while block is not None and block.index in inside:
