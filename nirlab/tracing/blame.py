@@ -13,7 +13,7 @@ from nirlab.errors import Fault, LimitError, NirlabError, ParseError
 from nirlab.ir import Shader
 from nirlab.progress import Progress
 from nirlab.tracing.compare import Comparer, Difference
-from nirlab.tracing.compare.interface import relinked
+from nirlab.tracing.compare.interface import relinked, rewires_varyings
 from nirlab.tracing.logs import Log, open_log
 from nirlab.tracing.steps import Step, Trace
 
@@ -211,5 +211,5 @@ def _excuse(trace: Trace, index: int, before: Shader, after: Shader) -> str:
     marks = ("nir_lower_io_to_scalar", "nir_opt_vectorize_io")
     earlier = next((s.name for s in reversed(trace[:index]) if s.name in marks), "")
     later = next((s.name for s in trace[index:] if s.name in marks), "")
-    is_linking = (earlier, later) == marks and after.stage != "compute"
+    is_linking = (earlier, later) == marks and rewires_varyings(before, after)
     return "the linker may have moved code to or from the stage next to it" if is_linking else ""

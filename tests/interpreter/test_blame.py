@@ -103,3 +103,22 @@ def test_a_log_may_be_piped(monkeypatch, capsys):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(data)))
     assert main(["blame", "-"]) == 1
     assert capsys.readouterr().out.startswith("nir_opt_peephole_select")
+
+
+@pytest.mark.parametrize(("changed", "is_accused"), [("fmul %1, %1", False), ("fmin %2, %2", True)])
+def test_the_linker_excuses_only_changes_next_to_a_varying(changed, is_accused):
+    first = """shader: MESA_SHADER_FRAGMENT
+name: GLSL1
+impl main {
+    32 %0 = load_const (0x0)
+    32 %1 = @load_input (%0) (base=0, component=0, io location=VARYING_SLOT_VAR0 slots=1)
+    32 %2 = fmul %1, %1
+    32 %3 = fmin %2, %2
+    @store_output (%3, %0) (base=0, wrmask=x, component=0, io location=FRAG_RESULT_DATA0 slots=1)
+}
+"""
+    second = first.replace(changed, "fadd %2, %2" if is_accused else "fneg %1")
+    log = read_log(f"nir_lower_io_to_scalar\n{first}nir_opt_dce\n{second}nir_opt_vectorize_io\n")
+    report = nirlab.blame(log)
+    assert (report.step is not None) == is_accused
+    assert ("the linker" in str(report)) != is_accused

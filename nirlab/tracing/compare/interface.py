@@ -6,7 +6,7 @@ If they do not, the same made-up data means something else to each, and a differ
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from nirlab.interpreter.inputs import stable_name
 from nirlab.interpreter.lanes import DISPATCH_VALUES, system_name
@@ -15,7 +15,7 @@ from nirlab.interpreter.operations import modelled
 from nirlab.interpreter.state import State
 from nirlab.interpreter.storage import PRIVATE_MODES
 from nirlab.interpreter.system import opaque_name
-from nirlab.ir import Deref, Instr, Intrinsic, Shader
+from nirlab.ir import Deref, Instr, Intrinsic, Shader, Variable
 from nirlab.tracing.compare.cells import DISCARDED, FINISHED
 
 _INTERNAL_MODES = (*PRIVATE_MODES, "shared", "scratch")
@@ -106,7 +106,7 @@ def _system_value(name: str) -> Iterator[tuple[str, bool]]:
 
 def relinked(before: Shader, after: Shader) -> str:
     """A sign that the linker, which logs nothing, has been at the varyings between two dumps."""
-    old, new = (_declared_varyings(shader) for shader in (before, after))
+    old, new = _declared_varyings(_used_variables(before)), _declared_varyings(after.variables)
     if any(new.get(name) != place for name, place in old.items()):
         return "varyings are moved or removed, which also changes the stage next to it"
     if _varying_accesses(before) != _varying_accesses(after):
@@ -114,23 +114,43 @@ def relinked(before: Shader, after: Shader) -> str:
     return ""
 
 
-def _declared_varyings(shader: Shader) -> dict[tuple[str, str], str]:
+def rewires_varyings(before: Shader, after: Shader) -> bool:
+    """Code that moves to or from the next stage changes what uses an input, or feeds an output."""
+    return _wiring(before) != _wiring(after)
+
+
+def _wiring(shader: Shader) -> dict[object, object]:
+    wiring: dict[object, object] = {}
+    for instr, varying in _lowered_varyings(shader):
+        ends = [use.user for use in instr.uses] if instr.has_result else [instr.srcs[0].value]
+        wiring[instr.id] = varying, [(end.id, [src.value.id for src in end.srcs]) for end in ends]
+    return wiring
+
+
+def _lowered_varyings(shader: Shader) -> Iterator[tuple[Instr, object]]:
+    for instr in (instr for impl in shader.impls for instr in impl.instrs):
+        if isinstance(instr, Intrinsic) and "put" in instr.op and lowered_access(instr.op):
+            slot = slot_name(instr)
+            if _GENERIC_VARYING.match(slot):
+                yield instr, (instr.op, slot, instr.get("component"), instr.get("wrmask"))
+
+
+def _declared_varyings(variables: Iterable[Variable]) -> dict[tuple[str, str], str]:
     return {
         (var.mode, stable_name(var)): var.location[0]
-        for var in shader.variables
+        for var in variables
         if var.location and _GENERIC_VARYING.match(var.location[0])
     }
 
 
+def _used_variables(shader: Shader) -> list[Variable]:
+    derefs = (i for impl in shader.impls for i in impl.instrs if isinstance(i, Deref))
+    return [deref.attrs.var for deref in derefs if deref.attrs.var]
+
+
 def _varying_accesses(shader: Shader) -> list[object]:
-    found: dict[object, None] = {}
-    links_variables = "source_sha1" in shader.info  # as Mesa did before it linked lowered code
-    for instr in (instr for impl in shader.impls for instr in impl.instrs):
-        if isinstance(instr, Intrinsic) and "put" in instr.op and lowered_access(instr.op):
-            if _GENERIC_VARYING.match(slot := slot_name(instr)):
-                found[instr.op, slot, instr.get("component"), instr.get("wrmask")] = None
-        elif links_variables and isinstance(instr, Deref) and instr.mode == "shader_in":
-            var = instr.attrs.var
-            if var and var.location and _GENERIC_VARYING.match(var.location[0]):
-                found[var.location[0]] = None
-    return list(found)
+    found = [varying for _, varying in _lowered_varyings(shader)]
+    if "source_sha1" in shader.info:  # Mesa linked variables, before it linked lowered code.
+        inputs = (var for var in _used_variables(shader) if var.mode == "shader_in")
+        found += _declared_varyings(inputs).values()
+    return list(dict.fromkeys(found))
