@@ -114,20 +114,15 @@ def blame(subject: Any, *, internal: bool = False, **options: Any) -> Blame:
     everything = [subject] if isinstance(subject, Trace) else list(subject)
     wanted = [t for t in everything if not getattr(t, "is_internal", False) or t[-1].error]
     traces = everything if internal or not wanted else wanted
-    verdicts: list[Verdict] = []
+    found: list[Verdict] = []
     total = sum(getattr(trace, "dump_count", len(trace)) for trace in traces)
     with Progress("checking", total) as progress:
-        for verdict in (v for trace in traces for v in _verdicts(trace, _comparer(trace, options))):
-            verdicts.append(verdict)
+        for verdict in (v for trace in traces for v in verdicts(trace, **options)):
+            found.append(verdict)
             progress.advance()
             if verdict.outcome in ("differs", "invalid"):
                 break
-    return Blame(verdicts, len(everything) - len(traces))
-
-
-def _comparer(trace: Trace, options: dict[str, Any]) -> Comparer:
-    # In nirlab's passes `exact` preserves NaN and signed zero too. In Mesa's it need not.
-    return Comparer(**{"strict": bool(trace) and not trace[0].inferred, **options})
+    return Blame(found, len(everything) - len(traces))
 
 
 def _shader_name(trace: Trace) -> str:
@@ -135,7 +130,10 @@ def _shader_name(trace: Trace) -> str:
     return " ".join(["the", *filter(None, words)])
 
 
-def _verdicts(trace: Trace, comparer: Comparer) -> Iterator[Verdict]:
+def verdicts(trace: Trace, **options: Any) -> Iterator[Verdict]:
+    """One for each step that made progress, up to the first bad one. `Blame` sums them up."""
+    # In nirlab's passes `exact` preserves NaN and signed zero too. In Mesa's it need not.
+    comparer = Comparer(**{"strict": bool(trace) and not trace[0].inferred, **options})
     before: Shader | None = None
     was_valid = False
     obstacle = "the log does not show the shader before it"
@@ -149,6 +147,8 @@ def _verdicts(trace: Trace, comparer: Comparer) -> Iterator[Verdict]:
             yield Verdict(
                 trace, index, "invalid" if step.error else "unchecked", step.error or cause
             )
+            if step.error:
+                return
             before, obstacle = None, "the dump before it cannot be read"
             continue
         is_partial = step.is_partial
@@ -168,7 +168,9 @@ def _verdicts(trace: Trace, comparer: Comparer) -> Iterator[Verdict]:
             before, obstacle = None, "the dump before it is not whole"
             continue
         if before is not None:
-            yield _compared(trace, index, before, after, comparer)
+            yield (verdict := _compared(trace, index, before, after, comparer))
+            if verdict.difference:
+                return
         elif step.progress:
             yield Verdict(trace, index, "unchecked", obstacle)
         before = after
