@@ -187,9 +187,12 @@ class _Checker:
 
     def shrink(self, found: Trial) -> Snapshot:
         def fails_alike(shader: Shader) -> bool:
+            if is_plain and _has_endless_loop(shader):  # That would distract from the failure.
+                return False
             return _symptom(self.trial(shader.snapshot())) == symptom
 
         symptom, start = _symptom(found), found.start
+        is_plain = not _has_endless_loop(Shader(start))
         # Shrinking makes endless loops, so wait for them no longer than this failure needs.
         if found.kind is Kind.HANG:
             self.time_limit = min(self.time_limit, _HURRIED_SECONDS)
@@ -217,6 +220,10 @@ def _symptom(trial: Trial) -> tuple[object, ...]:
     if trial.difference:
         return trial.kind, trial.difference.kind, trial.difference.after is None
     return (trial.kind,)
+
+
+def _has_endless_loop(shader: Shader) -> bool:
+    return any(not loop.after.predecessors for impl in shader.impls for loop in impl.loops)
 
 
 def _size(snapshot: Snapshot) -> int:

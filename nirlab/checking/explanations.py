@@ -74,8 +74,8 @@ WORDING = {
 }
 # By a pattern in the exception.
 _CRASH_ADVICE = {
-    r"'Shader' object|a shader has no attribute": "A function with no decorator is given the whole shader. `@instr_pass` "
-    "gives it each instruction, and `@function_pass` each function.",
+    r"'Shader' object|a shader has no attribute": "A function with no decorator is given the "
+    "whole shader. `@instr_pass` gives it each instruction, and `@function_pass` each function.",
     r"'tuple' object (has no|does)": "`srcs`, `instrs` and the like are read-only. Edit with "
     "`src.set(value)`, `instr.remove()` or a `Builder`.",
     r"unsupported operand|not supported between": "A value is an instruction, not a number. "

@@ -77,6 +77,16 @@ def test_rules_may_be_given_as_text_and_a_shader_is_no_pass():
         nirlab.check(same)
 
 
+def test_shrinking_leaves_each_loop_a_way_out():
+    @instr_pass(preserves=Metadata.ALL)
+    def drops_remainders(instr):
+        return instr.srcs[0] if instr.op == "imod" else None
+
+    report = nirlab.check(drops_remainders, results=False)
+    assert report.kind is Kind.WRONGLY_PRESERVED
+    assert all(loop.after.predecessors for loop in report.shader.entrypoint.loops)
+
+
 def test_a_bug_in_a_later_run_is_found():
     @instr_pass(preserves=Metadata.CONTROL_FLOW)
     def two_steps(instr):
