@@ -95,6 +95,13 @@ def test_the_halves_of_a_split_move_apart_and_a_stitch_joins_them(open_page):
     expect(page.locator(".nl-cfg .is-moved")).to_have_count(1)
 
 
+def test_the_camera_stays_where_a_change_is_in_view(open_page):
+    page = open_page(nirlab.example("gcd.nir"), "lower_vars_to_ssa")
+    before = box(page, "b0")
+    press(page, "ArrowRight", step=1)
+    assert abs(box(page, "b0")["y"] - before["y"]) < 1
+
+
 def test_the_selected_block_holds_still(open_page):
     page = open_page(nirlab.explore(loop(), PASSES, step=1, selection="b4"))
     expect(block(page, "b4")).to_have_class(has_class("is-selected"))

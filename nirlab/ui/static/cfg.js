@@ -81,7 +81,10 @@ export function cfgView(store) {
   const notice = remember((scene) => {
     if (scene.track !== track) [folds, opened].forEach((known) => known.clear());
     track = scene.track;
-    for (const id of changedSpots(scene).slice(0, CHANGES_UNFOLDED)) unfoldAround(scene, id, false);
+    const spots = changedSpots(scene);
+    const changed = new Set(spots.map(scene.blockOf));
+    const topmost = scene.frame.blocksOf(scene.fn).find((block) => changed.has(block))?.id;
+    for (const id of [topmost, ...spots.slice(0, CHANGES_UNFOLDED)]) unfoldAround(scene, id, false);
     if (!folds.size) unfoldAround(scene, store.at.selection, true);
   });
 
@@ -144,10 +147,10 @@ function focusOf(scene, plan, before, canvas, selection) {
   const first = ids.map((id) => plan.rectOf(id)).find(Boolean);
   if (first || !marks.size) return first;
   const view = canvas.view();
-  const wasInView = (id) =>
-    before && overlaps(before.rectOf(id) ?? { x: 0, y: -1e9, w: 0, h: 0 }, view);
-  const spots = changedSpots(scene);
-  const block = scene.blockOf(spots.find(wasInView) ?? spots[0]);
+  const changed = new Set(changedSpots(scene).map(scene.blockOf));
+  const blocks = frame.blocksOf(scene.fn).filter((each) => changed.has(each));
+  const wasInView = ({ id }) => before?.leafOf.has(id) && overlaps(before.leafOf.get(id), view);
+  const block = blocks.find(wasInView) ?? blocks[0];
   const marked = plan.contents.get(block?.id)?.lines.find((line) => line.mark);
   return plan.rectOf(marked?.row.id ?? block?.id);
 }
