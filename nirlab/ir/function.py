@@ -17,6 +17,8 @@ from nirlab.ir.variables import Variable
 if TYPE_CHECKING:
     from nirlab.ir.shader import Shader
 
+_NAMED_BY_ID = (Instr, Node)
+
 
 class Function(ReadOnly):
     """NIR's function and its implementation in one; hence the usual name, `impl`."""
@@ -105,8 +107,10 @@ class Function(ReadOnly):
         """Say why the next edits are made: `impl.explain("{} is never used", instr)`."""
         journal = self.journal
         if journal.events is not None:
-            named = [part.id if isinstance(part, (Instr, Node)) else str(part) for part in parts]
-            journal.reason = Reason(template, tuple(named), len(journal.events))
+            named = []
+            for part in parts:
+                named.append(part.id if isinstance(part, _NAMED_BY_ID) else str(part))
+            journal.reason = tuple.__new__(Reason, (template, tuple(named), len(journal.events)))
 
     def renumber(self) -> bool:
         """Number the values from 0 in source order. Returns whether any number changed."""

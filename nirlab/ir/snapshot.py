@@ -40,14 +40,14 @@ def without_collection() -> Iterator[None]:
 def freeze_body(body: Body) -> tuple[NodeRecord, ...]:
     records: list[NodeRecord] = []
     for node in body.walk():
-        if isinstance(node, Block):
+        if type(node) is str:
+            records.append(node)
+        elif isinstance(node, Block):
             records.append(node._record or node.record())
         elif isinstance(node, If):
             records.append(IfRecord(node.id, node.srcs[0].value.id, node.notes))
-        elif isinstance(node, Node):
+        elif isinstance(node, Loop):
             records.append(LoopRecord(node.id, node.notes))
-        else:
-            records.append(node)
     return tuple(records)
 
 
@@ -126,8 +126,9 @@ def thaw_body(
             node = _thaw_block(record, impl, body, values, drafts)
         else:
             node = If() if isinstance(record, IfRecord) else Loop()
-            for name, value in (("id", record.id), ("notes", record.notes), ("impl", impl)):
-                write(node, name, value)
+            write(node, "id", record.id)
+            write(node, "notes", record.notes)
+            write(node, "impl", impl)
             write(node, "parent", body)
             write(node, "next", None)
         join(body, body.last, node)
@@ -156,7 +157,6 @@ def _thaw_block(
     block.id, block.notes, block.impl, block.parent = record.id, record.notes, impl, body
     block.next = block.first = None
     previous: Any = None
-    start = len(drafts)
     for frozen in record.instrs:
         instr: Any = InstrFields()
         (id, _, instr.op, instr.attrs, instr.bit_size, instr.num_components,
@@ -174,7 +174,7 @@ def _thaw_block(
             previous.next = instr
         values[id] = previous = instr
         drafts.append(instr)
-    block.last, block._instrs, block._record = previous, tuple(drafts[start:]), record
+    block.last, block._instrs, block._record = previous, None, record
     block.__class__ = Block
     impl.blocks_by_id[record.id] = block
     return block  # type: ignore[no-any-return]
@@ -183,9 +183,9 @@ def _thaw_block(
 def _connect(drafts: list[Any], impl: Function, values: dict[int, Instr]) -> None:
     """Give the instructions their sources, now that every value exists, and seal them."""
     for instr in drafts:
-        _, kind, _, _, _, _, ids, tags, _, _ = instr._record
+        tags = instr._record.tags
         srcs: list[Src] = []
-        for id in ids:
+        for id in instr._record.srcs:
             src: Any = SrcFields()
             src.value = value = values.get(id) or _missing(impl, id, values)
             src.user = instr
@@ -196,7 +196,9 @@ def _connect(drafts: list[Any], impl: Function, values: dict[int, Instr]) -> Non
             uses.append(src)
             srcs.append(src)
         instr.srcs = tuple(srcs)
-        instr.__class__ = KINDS[kind]
+    for instr in drafts:
+        instr._uses = instr._uses[:]  # A copy has no spare room.
+        instr.__class__ = KINDS[instr._record.kind]
 
 
 def _stray(impl: Function, record: InstrRecord) -> Instr:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -12,11 +13,14 @@ from nirlab.errors import MetadataError, NirlabError, PassError, ValidationError
 from nirlab.ir import Shader, Snapshot
 from nirlab.ir.events import Event
 from nirlab.ir.serialize import deserialize, serialize
+from nirlab.ir.snapshot import without_collection
 from nirlab.passes.base import Pass
 from nirlab.passes.pipelines import Passes, plan, schedule
 from nirlab.progress import Progress
 from nirlab.tracing.replay import Replay
 from nirlab.tracing.steps import Step, Trace
+
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000  # about 100 MB
 
 
 def _switch(variable: str) -> bool:
@@ -43,11 +47,13 @@ def trace(
     """
     if unknown := [name for name in checks if name not in Checks.__dataclass_fields__]:
         raise NirlabError(f"trace has no option called {unknown[0]}")
-    # A step and a Python shader each have one.
-    runner = Runner(getattr(shader, "shader", shader), Checks(**checks))
-    with Progress("Running passes", unit=" passes") as progress:
+    with without_collection(), Progress("Running passes", unit=" passes") as progress:
+        # A step and a Python shader each have a shader.
+        runner = Runner(getattr(shader, "shader", shader), Checks(**checks))
         for _ in runner.run(passes, skip):
             progress.advance()
+            if gc.get_count()[0] > _OBJECTS_BETWEEN_COLLECTIONS:
+                gc.collect()
     return runner.trace
 
 
