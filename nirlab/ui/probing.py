@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from numbers import Number
 from typing import Any
@@ -13,7 +13,7 @@ from nirlab.errors import NirlabError
 from nirlab.interpreter import run
 from nirlab.interpreter.result import format_number
 from nirlab.ir import Shader
-from nirlab.tracing.blame import blame
+from nirlab.tracing.blame import Blame, verdicts
 from nirlab.tracing.steps import Trace
 from nirlab.ui.frames import Data, find_node
 
@@ -87,13 +87,17 @@ def watch(shader: Shader, given: Mapping[Any, Any] | None) -> Data:
     }
 
 
-def accuse(trace: Trace, given: Mapping[Any, Any] | None) -> Data:
-    """Blame's report, and the step, function and value to show."""
-    report = blame(trace, **run_options(given, Shader(trace[0].snapshot)))
+def accuse(trace: Trace, given: Mapping[Any, Any] | None) -> Iterator[Data]:
+    """How far blame has `reached`, step by step; then its report, and what to show."""
+    found = []
+    for verdict in verdicts(trace, **run_options(given, Shader(trace[0].snapshot))):
+        found.append(verdict)
+        yield {"reached": verdict.index}
+    report = Blame(found)
     function = None
     if report.step is not None and (node := find_node(Shader(report.step.snapshot), report.node)):
         function = node.impl.id
-    return {"step": report.index, "value": report.node, "function": function, "text": str(report)}
+    yield {"step": report.index, "value": report.node, "function": function, "text": str(report)}
 
 
 def _abridge(words: list[str], most: int = _MOST_LISTED) -> list[str]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -29,7 +29,7 @@ from nirlab.ui.tracks import Track
 
 QUESTIONS = (
     *("catalog", "outline", "glossary", "frame", "findings", "source", "changes", "edits", "chunk"),
-    *("dominance", "liveness", "rival", "dot", "run", "blame"),
+    *("dominance", "liveness", "rival", "dot", "run", "blame", "blaming"),
 )
 COMMANDS = ("apply", "open")
 _SLICE_SECONDS = 0.04  # How long passes may run before the view gets a word in.
@@ -46,6 +46,7 @@ class Session:
         self.chunk_size = 64  # how many edits are sent together
         self.lock = threading.RLock()  # A kernel may answer a widget while a cell runs.
         self._framer = Framer()
+        self._blames: dict[Track, Iterator[Data]] = {}
         self._playheads: dict[str, Playhead] = {}  # Edits are fetched ahead of those analysed.
         self._thaw = lru_cache(maxsize=2)(lambda step: Shader(step.snapshot))
 
@@ -202,10 +203,21 @@ class Session:
         return probing.watch(Shader(self.step(track, step).snapshot), given)
 
     def blame(self, track: int) -> Data:
+        while "reached" in (answer := self.blaming(track)):
+            pass
+        return answer
+
+    def blaming(self, track: int) -> Data:
+        """One more step of blame, so that a view can show progress and stop."""
         from nirlab.ui import probing
 
-        self.track(track).finish()
-        return probing.accuse(self.track(track).trace, self.inputs)
+        chosen = self.track(track)
+        chosen.finish()
+        under_way = self._blames.pop(chosen, None) or probing.accuse(chosen.trace, self.inputs)
+        answer = next(under_way)
+        if "reached" in answer:
+            self._blames[chosen] = under_way
+        return answer
 
     def apply(self, track: int, step: int, passes: Passes) -> Data:
         """Run passes from a step. What followed that step stays, on the track that it was on."""

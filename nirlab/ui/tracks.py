@@ -57,6 +57,11 @@ class Track:
         return self._pending is None
 
     @property
+    def has_failed_pass(self) -> bool:
+        """Whether a pass that nirlab ran ended the trace."""
+        return bool(self.trace[-1].error) and not self.trace[-1].inferred
+
+    @property
     def is_long(self) -> bool:
         """Whether the steps without progress are too many to go through one by one."""
         return isinstance(self.trace, LogTrace) or max(self._expected, len(self.trace)) > _SHORT

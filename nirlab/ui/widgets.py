@@ -76,6 +76,8 @@ class View(PicturedWidget):
         self.session: Session = thing
         self._is_following = self._is_moving = False
         position = {name: traits.pop(name) for name in _SHARED if name in traits}
+        if not position and thing.tracks and thing.tracks[0].has_failed_pass:
+            position = {"step": -1}
         for name, value in position.items():
             setattr(self, name, value)
         super().__init__(_opening=self._first_answers(), **traits)

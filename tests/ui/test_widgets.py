@@ -11,7 +11,7 @@ import nirlab
 from nirlab import NirlabError
 from nirlab.cli import main
 from nirlab.ui import layout, probing
-from tests.browser.samples import LOOP, NASTY, PASSES, loop
+from tests.browser.samples import LOOP, NASTY, PASSES, loop, trips_half_way
 
 
 def test_the_first_picture_does_not_wait_for_the_passes():
@@ -60,6 +60,10 @@ def test_linked_views_move_together_and_a_new_step_leaves_the_pass():
     assert (tree.step, tree.edit) == (1, len(explorer.trace[1].events) - 1)
     tree.step, explorer.selection = -2, "b4"
     assert (explorer.step, explorer.edit, repr(tree.selected)) == (3, None, "b4")
+
+
+def test_it_opens_on_a_pass_that_failed():
+    assert nirlab.explore(loop(), ["opt_cse", trips_half_way]).step == 2
 
 
 def test_applying_passes_keeps_what_came_after():

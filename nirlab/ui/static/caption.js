@@ -120,7 +120,14 @@ export function captionView(store) {
         (about.some(Boolean)
           ? fold("is-error", `⚠ ${headline}`, about, true)
           : h("div.nl-note.is-error", {}, `⚠ ${headline}`)),
-      blame?.isRunning && h("div.nl-note", {}, verdict, h("progress")),
+      blame?.isRunning &&
+        h(
+          "div.nl-note",
+          {},
+          verdict,
+          h("progress", { value: blame.reached, max: store.outline().steps.length }),
+          button("Stop", null, () => store.set({ blame: null })),
+        ),
       verdict &&
         !blame.isRunning &&
         fold(

@@ -9,7 +9,7 @@ import { runOf } from "./run.js";
 import { showsRenumbering } from "./boxes.js";
 
 const ROW_HEIGHT = 18;
-const [MOST_LANES, LANE_WIDTH] = [28, 5];
+const [MOST_LANES, LANE_WIDTH] = [24, 7];
 const DEEPEST_INDENT = 24;
 const MARKS = { else: "} else {", continue: "} continue {", end: "}" };
 

@@ -14,12 +14,17 @@ function toggleTheme(root) {
 }
 
 async function blame(store) {
+  if (store.ui.blame?.isRunning) return;
   const { track } = store.at;
-  store.set({
-    blame: { step: null, isRunning: true, text: "Running each step against the one before… " },
-  });
-  const answer = await store.link.ask("blame", track);
-  if (track !== store.at.track) return;
+  let answer = { reached: 0 };
+  while (answer.reached !== undefined) {
+    const text = `Checked as far as step ${answer.reached} `;
+    const running = { step: null, isRunning: true, reached: answer.reached, text };
+    store.set({ blame: running });
+    answer = await store.link.ask(store.offline ? "blame" : "blaming", track);
+    // Stopping throws the answer away, and so does a move to another shader.
+    if (store.ui.blame !== running) return;
+  }
   if (answer.failure) return store.set({ blame: null, message: answer.failure });
   if (answer.step !== null)
     store.go({ step: answer.step, selection: answer.value, function: answer.function });
