@@ -139,3 +139,12 @@ def test_scattered_device_addresses_take_little_memory():
 
     runs = compare(storing("iadd"), storing("isub")).difference.runs
     assert 0 < sum("global" in name for name in runs[0].state.storage.memories) < 10
+
+
+def test_shaders_that_were_read_separately_are_matched_first():
+    trace = nirlab.open_log(nirlab.example("miscompiled.log.gz"))[0]
+    guilty = nirlab.blame(trace).step
+    before, after = (nirlab.parse(str(step.shader)) for step in (guilty.previous, guilty))
+    first = nirlab.compare(before, after).difference.first
+    assert "= phi" in first.earlier_text
+    assert "= bcsel" in first.text

@@ -23,6 +23,7 @@ from nirlab.tracing.compare import cells
 from nirlab.tracing.compare.evidence import Difference
 from nirlab.tracing.compare.interface import changed_interface
 from nirlab.tracing.compare.rounding import are_far_apart, beyond_rounding
+from nirlab.tracing.matching import match
 
 __all__ = ["Comparer", "Comparison", "Difference", "compare"]
 
@@ -62,7 +63,23 @@ def compare(
     differently, and are assumed finite. `strict` adds NaN, infinities and -0.0 to the inputs, and
     holds exact floats to them.
     """
+    before, after = (getattr(thing, "shader", thing) for thing in (before, after))
+    if isinstance(before, Shader) and isinstance(after, Shader) and not _share_ids(before, after):
+        after = Shader(match(before.snapshot(), after.snapshot()))
     return Comparer(strict=strict, budget=budget, **given).compare(before, after)
+
+
+def _share_ids(before: Shader, after: Shader) -> bool:
+    """Shaders that were read separately use the same ids for nodes of different kinds."""
+    old, new = (
+        {
+            node.id: type(node)
+            for impl in shader.impls
+            for node in (impl, *impl.blocks, *impl.instrs)
+        }
+        for shader in (before, after)
+    )
+    return all(new.get(id, kind) is kind for id, kind in old.items())
 
 
 class Comparer:
