@@ -1,5 +1,6 @@
 import pytest
 
+import nirlab
 from nirlab.tracing.compare import compare
 from tests.interpreter.shaders import COUNT_DOWN, compute, function
 
