@@ -15,6 +15,7 @@ from nirlab.errors import NirlabError
 from nirlab.files import PathLike, write_bytes
 from nirlab.ir import Function, Instr, Node, Shader
 from nirlab.ir.printer import Labels
+from nirlab.ir.snapshot import without_collection
 from nirlab.passes import Passes
 from nirlab.tracing.steps import Trace
 from nirlab.ui import graphs
@@ -56,6 +57,7 @@ class View(PicturedWidget):
     # The answers behind the first picture, which then needs no round trip to a busy kernel.
     _opening = traitlets.Bytes().tag(sync=True)
 
+    @without_collection()
     def __init__(
         self,
         thing: Any = None,

@@ -53,6 +53,7 @@ class Chain:
         self._ids: dict[int, tuple[Sequence[int], int]] = {}
         self._faults: dict[int, tuple[Fault, ...]] = {}
         self._first = self._last = -1
+        self._origin = -1  # the dump that was read first, and so keeps its own ids
         self._next_id = 1
 
     def dump(self, position: int) -> Dump:
@@ -74,14 +75,15 @@ class Chain:
                 self._grow_to(position)
             else:
                 self._assign(position, {})
-                self._first = self._last = position
+                self._first = self._last = self._origin = position
         return self._ids[position][0]
 
     def snapshot(self, position: int) -> Snapshot:
         snapshot = self._snapshots.get(position)
         if snapshot is None:
-            ids = self.ids(position)
-            snapshot = relabel(self.dump(position).snapshot, ids, self._ids[position][1])
+            ids, snapshot = self.ids(position), self.dump(position).snapshot
+            if position != self._origin:
+                snapshot = relabel(snapshot, ids, self._ids[position][1])
             self._snapshots.put(position, snapshot, len(ids))
         return snapshot
 

@@ -138,15 +138,21 @@ export class Canvas {
     camera.y = Math.min(settle(camera.y, picture.height * camera.scale, size.h), 3 * MARGIN);
   }
 
+  /** A rectangle that is out of view comes to the middle, so that its neighbours show too. */
   bringIn(rect) {
     const view = this.view(-MARGIN);
-    const shift = (start, length, from, room) => {
-      if (start >= from && start + Math.min(length, room) <= from + room) return 0;
-      return from + Math.max(room - length, 0) / 2 - start;
-    };
-    const right = rect.x + Math.min(rect.w, view.w) - view.x - view.w;
-    this.camera.x -= (rect.x < view.x ? rect.x - view.x : Math.max(right, 0)) * this.camera.scale;
-    this.camera.y += shift(rect.y, rect.h, view.y, view.h) * this.camera.scale;
+    const fits = (start, length, from, room) =>
+      start >= from && start + Math.min(length, room) <= from + room;
+    const centring = (start, length, from, room) =>
+      (from + Math.max(room - length, 0) / 2 - start) * this.camera.scale;
+    /** @type {[number, number, number, number][]} */
+    const [across, down] = [
+      [rect.x, rect.w, view.x, view.w],
+      [rect.y, rect.h, view.y, view.h],
+    ];
+    const isWide = this.picture.width > view.w + 1;
+    if (!fits(...across) || (isWide && !fits(...down))) this.camera.x += centring(...across);
+    if (!fits(...down)) this.camera.y += centring(...down);
   }
 
   /** Glides to show a rectangle, if it is out of view. */
