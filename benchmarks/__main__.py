@@ -1,13 +1,13 @@
 """`python -m benchmarks [AREA ...]` prints each figure beside its peer from the same run."""
 
+import subprocess
 import sys
-from importlib import import_module
 
 AREAS = ("core", "scaling", "optimizer", "logs", "spirv", "interpreter", "course", "explorer")
 
-areas, sys.argv[1:] = sys.argv[1:] or AREAS, []
-for area in areas:
+for area in sys.argv[1:] or AREAS:
     if area not in AREAS:
         raise SystemExit(f"there is no benchmark called {area}; there are: {', '.join(AREAS)}")
     print(f"\n== {area} ==", flush=True)
-    import_module(f"benchmarks.{area}").main()
+    # Each in a process of its own, so that none pays for what another left in memory.
+    subprocess.run([sys.executable, "-c", f"import benchmarks.{area} as b; b.main()"], check=True)

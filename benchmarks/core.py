@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-
 import os
 import statistics
 import subprocess
@@ -14,8 +13,7 @@ from typing import Any
 import nirlab
 from benchmarks.programs import Program, as_nir, as_ppci, as_xdsl, generate
 from benchmarks.timing import allocated, seconds
-from nirlab.passes.pipelines import plan, schedule
-from nirlab.passes.pipelines import Passes
+from nirlab.passes.pipelines import Passes, plan, schedule
 
 COLUMNS = ("parse", "print", "validate", "clone", "DCE", "CSE", "fold")
 UNCHECKED = {"validate": False, "check_metadata": False, "check_progress": False}
@@ -85,9 +83,8 @@ def compare_with_peers(size: int) -> None:
     print(f"{'xDSL / nirlab':<24}", *[f"{ratio:9.1f}" for ratio in ratios])
     print(f"geometric mean: {statistics.geometric_mean(ratios):.1f}")
     flat = as_ppci(program)
-    print(
-        f"parse, ppci / nirlab: {seconds(lambda: read_module(io.StringIO(flat)), repeats) / ours[0]:.1f}"
-    )
+    ppci = seconds(lambda: read_module(io.StringIO(flat)), repeats)
+    print(f"parse, ppci / nirlab: {ppci / ours[0]:.1f}")
     if size == 10_000:
         own, _ = allocated(lambda: nirlab.parse(text))
         peer, _ = allocated(lambda: parse_xdsl(as_xdsl(program)))
@@ -113,9 +110,8 @@ def measure_recording() -> None:
     bare = seconds(lambda shader: run_unrecorded(shader, "optimize"), 3, fresh)
     recorded = seconds(lambda shader: nirlab.trace(shader, "optimize", **UNCHECKED), 3, fresh)
     checked = seconds(lambda shader: nirlab.trace(shader, "optimize"), 3, fresh)
-    print(
-        f"\noptimize, recorded / unrecorded: {recorded / bare:.2f}; with every check: {checked / bare:.2f}"
-    )
+    print(f"\noptimize, recorded / unrecorded: {recorded / bare:.2f}")
+    print(f"the same with every check after each pass: {checked / bare:.2f}")
 
     @nirlab.function_pass(preserves=nirlab.Metadata.NONE)
     def stir(impl: Any) -> None:

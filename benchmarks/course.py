@@ -2,29 +2,20 @@
 
 import ast
 import linecache
-import time
 from collections.abc import Callable
 from typing import Any
 
 import networkx as nx
 
 import nirlab
+from benchmarks.timing import seconds
 from nirlab.course import flow_graph
 
 BRANCHES, DIAMONDS = 300, 3_000
 
 
-def best_of_three(work: Callable[[], object]) -> float:
-    times = []
-    for _ in range(3):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
-
-
 def report(what: str, ours: Callable[[], object], peer: str, theirs: Callable[[], object]) -> None:
-    mine, other = best_of_three(ours), best_of_three(theirs)
+    mine, other = seconds(ours), seconds(theirs)
     print(f"{what}: {mine * 1e3:.0f} ms; {peer}: {other * 1e3:.0f} ms; ratio {mine / other:.2f}")
 
 

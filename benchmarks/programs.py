@@ -99,21 +99,16 @@ def as_nir(program: Program) -> str:
                 phi_line, before, exit = len(lines) - 5, block, block + 2
                 block += 4
                 write(item.body)
-                lines[phi_line] = (
-                    f"32 %{item.carried} = phi b{before}: %{item.entering}, b{block}: %{item.leaving}"
-                )
+                sources = f"b{before}: %{item.entering}, b{block}: %{item.leaving}"
+                lines[phi_line] = f"32 %{item.carried} = phi {sources}"
                 lines.extend(["}", f"32 %{item.result} = phi b{exit}: %{item.carried}"])
                 block += 1
             else:
                 lines.extend([test, f"if %c{item.result} {{"])
                 block += 1
                 write(item.body)
-                lines.extend(
-                    [
-                        "}",
-                        f"32 %{item.result} = phi b{block}: %{item.leaving}, b{block + 1}: %{item.entering}",
-                    ]
-                )
+                sources = f"b{block}: %{item.leaving}, b{block + 1}: %{item.entering}"
+                lines.extend(["}", f"32 %{item.result} = phi {sources}"])
                 block += 2
 
     write(program.body)

@@ -117,12 +117,12 @@ def compute_dominance(impl: Function) -> dict[Block, BlockDominance]:
     graph = BlockGraph(impl)
     tree = DominatorTree(graph)
     frontiers = finish(frontier_steps(graph, tree.idoms))
-    blocks = graph.blocks
+    blocks, block_at = graph.blocks, graph.blocks.__getitem__
     return {
         block: BlockDominance(
             None if idom is None else blocks[idom],
-            tuple([blocks[child] for child in children]),
-            tuple([blocks[join] for join in frontier]),
+            tuple(map(block_at, children)),
+            tuple(map(block_at, frontier)),
             enter,
             leave,
         )

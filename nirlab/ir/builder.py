@@ -92,8 +92,8 @@ class Builder:
 
     def const(self, numbers: float | Sequence[float], bit_size: int | None = None) -> Const:
         """A constant. Python's float, int and bool give a float, an integer and a 1-bit boolean."""
-        numbers = numbers if isinstance(numbers, Sequence) else (numbers,)
-        if not numbers or not all(isinstance(number, Real) for number in numbers):
+        numbers = numbers if isinstance(numbers, (tuple, Sequence)) else (numbers,)
+        if not numbers or not all(isinstance(number, (int, Real)) for number in numbers):
             raise EditError(f"a constant is made of numbers, not of {numbers!r}")
         size = bit_size or (1 if isinstance(numbers[0], bool) else 32)
         values = tuple([to_bits(number, size) for number in numbers])

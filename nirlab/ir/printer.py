@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping
 from functools import lru_cache
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from nirlab.ir.bits import as_float, as_signed, to_bits
 from nirlab.ir.function import Function
 from nirlab.ir.instrs import Alu, Call, Const, Deref, Indices, Intrinsic, Jump, Phi, Tex
 from nirlab.ir.opcodes import opcode
-from nirlab.ir.records import NO_NOTES, Notes
+from nirlab.ir.records import NO_INDEX, NO_NOTES, Notes
 from nirlab.ir.tree import Block, If, Loop
 from nirlab.ir.types import Member
 from nirlab.ir.values import Instr, Src, format_channels
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 Labels = Mapping[int, str]  # what each block is called, by id
 
+_WIDTH = attrgetter("num_components")
 _INDENT = "    "
 _DEEPEST_INDENT = 64  # Past this, indenting would make the text grow faster than the shader.
 _MARKS = {"else": "} else {", "continue": "} continue {", "end": "}"}
@@ -114,7 +116,7 @@ def _print_body(impl: Function, lines: list[str]) -> None:
 def _print_instrs(block: Block, indent: str, width: int, labels: Labels, lines: list[str]) -> str:
     """Returns the margin that lines up with the operations."""
     instrs = block.instrs
-    has_values = any(instr.num_components for instr in instrs)
+    has_values = any(map(_WIDTH, instrs))
     margin = indent + " " * (width + 9) if has_values else indent
     for instr in instrs:
         text = _FORMATTERS[instr.kind](instr, labels)
@@ -156,8 +158,15 @@ def _src(src: Src, is_float: bool = False) -> str:
 
 
 def _alu(instr: Alu, _: Labels) -> str:
-    flags, is_float = instr.attrs, _reads_floats(instr.op)
-    srcs = ", ".join([_src(src, is_float) for src in instr.srcs])
+    flags, operands = instr.attrs, []
+    for src in instr.srcs:
+        value = src.value
+        is_plain = src.tag is None and value.notes is NO_NOTES and value.index != NO_INDEX
+        if is_plain and value.op != "load_const":  # Most sources are, and calls cost time.
+            operands.append(f"%{value.index}")
+        else:
+            operands.append(_src(src, _reads_floats(instr.op)))
+    srcs = ", ".join(operands)
     if not flags:
         return f"{instr.op} {srcs}"
     op = instr.op + "".join(f".{flag}" for flag in flags if flag in ("nsw", "nuw"))
