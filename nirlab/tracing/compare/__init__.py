@@ -71,15 +71,13 @@ def compare(
 
 def _share_ids(before: Shader, after: Shader) -> bool:
     """Shaders that were read separately use the same ids for nodes of different kinds."""
-    old, new = (
-        {
-            node.id: type(node)
-            for impl in shader.impls
-            for node in (impl, *impl.blocks, *impl.instrs)
-        }
-        for shader in (before, after)
-    )
-    return all(new.get(id, kind) is kind for id, kind in old.items())
+    old, new = _kinds_by_id(before), _kinds_by_id(after)
+    return all(new.get(id, kind) == kind for id, kind in old.items())
+
+
+def _kinds_by_id(shader: Shader) -> dict[int, str]:
+    kinds = {block.id: "block" for impl in shader.impls for block in impl.blocks}
+    return kinds | {instr.id: instr.kind for impl in shader.impls for instr in impl.instrs}
 
 
 class Comparer:
