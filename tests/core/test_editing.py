@@ -205,3 +205,13 @@ def test_replace_takes_over_everything():
         str(other)
     with pytest.raises(EditError, match="stale reference"):
         v[8].remove()
+
+
+def test_a_continue_list_takes_over_the_back_edge():
+    shader = nirlab.load(nirlab.example("gcd.nir"))
+    before, loop = str(shader), shader.entrypoint.loops[0]
+    step = control_flow.add_continue_list(loop).first
+    assert (loop.body.last.successors, step.successors) == ((step,), (loop.header,))
+    nirlab.validate(shader)
+    control_flow.remove_continue_list(loop)
+    assert str(shader) == before
