@@ -7,7 +7,7 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BufferedIOBase
+from io import BufferedIOBase, BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
@@ -41,6 +41,16 @@ def read_limited(stream: BufferedIOBase | BinaryIO, name: str) -> bytes:
         if len(data) > MAX_SHADER_BYTES:
             raise LimitError(f"{name} holds more than the limit of {MAX_SHADER_BYTES >> 20} MB")
     return bytes(data)
+
+
+def decompress(data: bytes, name: str) -> bytes:
+    """What gzip packed, for bytes with no file name to tell by. Other bytes stay as they are."""
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    try:
+        return read_limited(gzip.GzipFile(fileobj=BytesIO(data)), name)
+    except (OSError, EOFError, zlib.error) as error:
+        raise NirlabError(f"cannot read {name}: {error}") from None
 
 
 def decode(data: bytes) -> str:

@@ -4,6 +4,7 @@ from random import Random
 
 from nirlab.ir import Alu, Builder, Function, Instr, Metadata, Phi, Value
 from nirlab.passes import function_pass
+from nirlab.passes.opt_dce import mark
 
 _SHARE = 0.15
 
@@ -20,17 +21,11 @@ def sprinkle_undefs(impl: Function) -> None:
 
 
 def _steering_values(impl: Function) -> set[Value]:
-    pending = [node.condition.value for node in impl.ifs]
+    roots = [node.condition.value for node in impl.ifs]
     for instr in impl.instrs:
         if not isinstance(instr, (Alu, Phi)):
-            pending += [src.value for src in instr.srcs if src.value is not _data(instr)]
-    steering = set(pending)
-    while pending:
-        for src in pending.pop().srcs:
-            if src.value not in steering:
-                steering.add(src.value)
-                pending.append(src.value)
-    return steering
+            roots += [src.value for src in instr.srcs if src.value is not _data(instr)]
+    return mark(roots)
 
 
 def _data(instr: Instr) -> Value | None:

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import gzip
-import io
 import re
-import zlib
 from pathlib import PurePath
 
 from nirlab.errors import NirlabError
-from nirlab.files import PathLike, decode, read_bytes, read_limited
+from nirlab.files import PathLike, decode, decompress, read_bytes
 from nirlab.formats.stages import SUFFIXES, supported_stage
 from nirlab.formats.text import parse
 from nirlab.ir import Shader
 from nirlab.ir.serialize import deserialize, magic
 
-_GZIP_MAGIC = b"\x1f\x8b"
 _SPIRV_MAGICS = (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03")
 # A Mesa log may quote the GLSL too, so any sign of NIR decides.
 _NIR = re.compile(rb"shader: MESA_SHADER_|decl_function |impl \S+ \{|block (?:b|block_)\d+:")
@@ -37,8 +33,7 @@ def load_bytes(
 ) -> Shader:
     """Read a shader from what a file called `name` holds."""
     stage = supported_stage(stage) if stage else None
-    if data.startswith(_GZIP_MAGIC):
-        data = _decompress(data, name)
+    data = decompress(data, name)
     language = _language(data, name)
     # These readers are imported here so that a command on NIR text does not wait for them.
     if language == "spirv":
@@ -78,10 +73,3 @@ def _language(data: bytes, name: str) -> str:
     if suffix in ("spv", "hlsl"):
         return "spirv" if suffix == "spv" else suffix
     return "glsl" if suffix == "glsl" or suffix in SUFFIXES or _GLSL.search(data) else "nir"
-
-
-def _decompress(data: bytes, name: str) -> bytes:
-    try:
-        return read_limited(gzip.GzipFile(fileobj=io.BytesIO(data)), name)
-    except (OSError, EOFError, zlib.error) as error:
-        raise NirlabError(f"cannot read {name}: {error}") from None

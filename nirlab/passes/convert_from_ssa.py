@@ -11,11 +11,10 @@ parallel copy.
 from nirlab.ir import Function, Metadata
 from nirlab.passes.base import function_pass
 from nirlab.passes.coalesce_phis import coalesce
-from nirlab.passes.isolate_phis import isolate
 from nirlab.passes.sequence_parallel_copies import sequence
 
 
 @function_pass(preserves=Metadata.CONTROL_FLOW)
 def convert_from_ssa(impl: Function) -> bool:
     """Replace the phis by registers: isolate them, coalesce, and sequence the copies."""
-    return isolate(impl) | coalesce(impl) | sequence(impl)
+    return coalesce(impl) | sequence(impl)  # Coalescing isolates the phis first.

@@ -10,7 +10,7 @@ each other, such as the counter of a loop that no longer reads it.
 Mesa's walks backwards and repeats each loop until nothing changes; the result is the same.
 """
 
-from nirlab.ir import Function, Metadata
+from nirlab.ir import Function, Instr, Metadata
 from nirlab.passes.base import function_pass
 
 
@@ -18,14 +18,8 @@ from nirlab.passes.base import function_pass
 def opt_dce(impl: Function) -> bool:
     """Remove the instructions that no side effect or branch depends on."""
     instrs = list(impl.instrs)
-    pending = [instr for instr in instrs if not instr.can_eliminate]
-    pending += [node.condition.value for node in impl.ifs]
-    needed = set(pending)
-    while pending:
-        for src in pending.pop().srcs:
-            if src.value not in needed:
-                needed.add(src.value)
-                pending.append(src.value)
+    effects = [instr for instr in instrs if not instr.can_eliminate]
+    needed = mark([*effects, *[node.condition.value for node in impl.ifs]])
 
     # Backwards, so that a user goes before the value that it uses.
     dead = [instr for instr in reversed(instrs) if instr not in needed]
@@ -36,3 +30,14 @@ def opt_dce(impl: Function) -> bool:
             impl.explain("{} is never used" if instr.has_result else "{} has no effect", instr)
         instr.remove()
     return bool(dead)
+
+
+def mark(roots: list[Instr]) -> set[Instr]:
+    """The roots, and everything that they are computed from."""
+    pending, marked = list(roots), set(roots)
+    while pending:
+        for src in pending.pop().srcs:
+            if src.value not in marked:
+                marked.add(src.value)
+                pending.append(src.value)
+    return marked

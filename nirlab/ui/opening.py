@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import copy
-import gzip
-import io
 import os
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from nirlab.analysis.metadata import MetadataState
 from nirlab.errors import NirlabError
-from nirlab.files import decode, read_bytes, read_limited, reading
+from nirlab.files import decode, decompress, read_bytes, reading
 from nirlab.formats.loading import is_program, load_bytes
 from nirlab.ir import Shader
 from nirlab.ir.serialize import magic
@@ -66,11 +63,7 @@ def open_tracks(
 
 def read_data(data: bytes, name: str, **options: Any) -> Shader | Trace | Log:
     """What a file called `name` with these contents holds."""
-    if data.startswith(b"\x1f\x8b"):
-        try:
-            data = read_limited(gzip.GzipFile(fileobj=io.BytesIO(data)), name)
-        except (OSError, EOFError, zlib.error) as error:
-            raise NirlabError(f"cannot read {name}: {error}") from None
+    data = decompress(data, name)
     if data.startswith(magic("trace")):
         return trace_from_bytes(data)
     if _holds_dumps(data[:_TELLING_BYTES], name):
@@ -110,7 +103,7 @@ def _first_step(thing: Any) -> Step:
 def _run_on(first: Step, passes: Passes | None, versus: Passes | None, title: str) -> list[Track]:
     if passes is None:
         # Passes would draw false conclusions from a part of a shader.
-        passes = () if first.error or getattr(first, "is_partial", False) else "optimize"
+        passes = () if first.error or first.is_partial else "optimize"
     if versus is None:
         return [Track.running([first], passes, title)]
     tracks = [
