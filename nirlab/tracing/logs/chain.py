@@ -10,14 +10,16 @@ from __future__ import annotations
 from array import array
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
+from itertools import count
 from typing import Generic, TypeVar
 
 from nirlab.analysis.validation import find_faults
+from nirlab.collector import without_collection
 from nirlab.errors import Fault, LimitError, ParseError
 from nirlab.formats.text.reader import Dump
 from nirlab.ir import Shader, Snapshot
 from nirlab.progress import Progress
-from nirlab.tracing.matching import pair, relabel
+from nirlab.tracing.matching import Outlined, pair, relabel
 
 _KEPT_NODES = 150_000  # in each cache; of any other dump, only the ids are kept
 _T = TypeVar("_T")
@@ -55,6 +57,7 @@ class Chain:
         self._first = self._last = -1
         self._origin = -1  # the dump that was read first, and so keeps its own ids
         self._next_id = 1
+        self._outlined: dict[int, Outlined] = {}  # of the dump that was matched last
 
     def dump(self, position: int) -> Dump:
         """As it was read, with ids of its own."""
@@ -83,7 +86,8 @@ class Chain:
         if snapshot is None:
             ids, snapshot = self.ids(position), self.dump(position).snapshot
             if position != self._origin:
-                snapshot = relabel(snapshot, ids, self._ids[position][1])
+                with without_collection():
+                    snapshot = relabel(snapshot, ids, self._ids[position][1])
             self._snapshots.put(position, snapshot, len(ids))
         return snapshot
 
@@ -102,24 +106,24 @@ class Chain:
             for position in range(neighbour + step, target + step, step):
                 progress.advance()
                 try:
-                    new = self.dump(position).snapshot
+                    with without_collection():
+                        self._assign(position, self._inherit(position, neighbour))
                 except (ParseError, LimitError):
                     continue  # Its own step says why; the steps beyond it still open.
-                known, ids = self.dump(neighbour).snapshot, self._ids[neighbour][0]
-                if step > 0:
-                    inherited = {id: ids[old] for id, old in pair(known, new).items()}
-                else:
-                    inherited = {id: ids[later] for later, id in pair(new, known).items()}
-                self._assign(position, inherited)
                 self._first, self._last = min(self._first, position), max(self._last, position)
                 neighbour = position
 
+    def _inherit(self, position: int, neighbour: int) -> dict[int, int]:
+        """The ids in the trace of the nodes that a dump shares with its neighbour."""
+        new, ids = Outlined(self.dump(position).snapshot), self._ids[neighbour][0]
+        known = self._outlined.get(neighbour) or Outlined(self.dump(neighbour).snapshot)
+        self._outlined = {position: new}
+        if position > neighbour:
+            return {id: ids[earlier] for id, earlier in pair(known, new).items()}
+        return {id: ids[later] for later, id in pair(new, known).items()}
+
     def _assign(self, position: int, inherited: dict[int, int]) -> None:
-        ids = array("I", [0])
-        for id in range(1, self.dump(position).snapshot.next_id):
-            if id in inherited:
-                ids.append(inherited[id])
-            else:
-                ids.append(self._next_id)
-                self._next_id += 1
+        fresh, own_ids = count(self._next_id), range(1, self.dump(position).snapshot.next_id)
+        ids = array("I", [0, *[inherited.get(id) or next(fresh) for id in own_ids]])
+        self._next_id = next(fresh)
         self._ids[position] = ids, self._next_id

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import overload
 
 import nirlab
+from nirlab.collector import without_collection
 from nirlab.errors import NirlabError
 from nirlab.files import PathLike, decode, read_bytes
 from nirlab.formats.log.index import Index, Run
 from nirlab.formats.log.store import Store, store_file, store_text
 from nirlab.formats.text.reader import Dump, read_dump
 from nirlab.ir import Shader
-from nirlab.ir.snapshot import without_collection
 from nirlab.tracing.logs.chain import Chain
 from nirlab.tracing.logs.traces import LogStep, LogTrace, link
 from nirlab.tracing.steps import Trace

@@ -8,7 +8,7 @@ keys, so an instruction that only depends on a changed one still finds its partn
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable
 
 from nirlab.tracing.matching.outline import Outline
 
@@ -17,12 +17,11 @@ _Gap = tuple[list[int], list[int]]  # positions without a partner: in the old ou
 _UNPAIRED = -1
 
 
-def align(old: Outline, new: Outline) -> Iterator[tuple[int, int]]:
-    """The positions that correspond: one in `old`, and one in `new`."""
+def align(old: Outline, new: Outline) -> list[int]:
+    """For each position in `new`, the one in `old` that corresponds to it, or -1."""
     if _differ_in_one_item_at_most(old, new):
-        return ((at, at) for at in range(len(new.own)) if old.kind(at) == new.kind(at))
-    partners = _Aligner(old, new).run()
-    return ((was, now) for now, was in enumerate(partners) if was != _UNPAIRED)
+        return [at if old.kind(at) == new.kind(at) else _UNPAIRED for at in range(len(new.own))]
+    return _Aligner(old, new).run()
 
 
 def _differ_in_one_item_at_most(old: Outline, new: Outline) -> bool:
@@ -38,6 +37,8 @@ class _Aligner:
         self.forward = [_UNPAIRED] * len(old.own)
         self.backward = [_UNPAIRED] * len(new.own)
         self.gaps: list[_Gap] = [(list(range(len(old.own))), list(range(len(new.own))))]
+        self.users = [now for now, srcs in enumerate(new.srcs) if srcs]  # of what has no partner
+        self.unpaired: Iterable[int] = range(len(new.own))
 
     def run(self) -> list[int]:
         old, new = self.old, self.new
@@ -73,15 +74,21 @@ class _Aligner:
         self.gaps = gaps
         return gaps
 
+    def still_unpaired(self) -> list[int]:
+        backward = self.backward
+        self.unpaired = [now for now in self.unpaired if backward[now] < 0]
+        return self.unpaired
+
     def anchor(self, old_key: _Key, new_key: _Key, may_move: bool = False) -> None:
         """Pair the items whose key occurs once on each side of a gap, and cut the gap there."""
+        forward, backward = self.forward, self.backward
         smaller: list[_Gap] = []
         for olds, news in self.open_gaps():
             in_old, in_new = _once(olds, old_key), _once(news, new_key)
             pairs = [(in_old[key], j) for key, j in in_new.items() if key in in_old]
             in_order = _longest_ascending(pairs)
             for i, j in pairs if may_move else in_order:
-                self.join(olds[i], news[j])
+                forward[olds[i]], backward[news[j]] = news[j], olds[i]
             old_start = new_start = 0
             for i, j in [*in_order, (len(olds), len(news))]:
                 if old_start < i and new_start < j:
@@ -115,7 +122,9 @@ class _Aligner:
         """Partners read partners: this tells one `load_const (0x0)` from the next."""
         forward, backward = self.forward, self.backward
         old_srcs, new_srcs = self.old.srcs, self.new.srcs
-        pending = [now for now, was in enumerate(backward) if was >= 0][::-1]
+        is_settled = set(self.still_unpaired()).isdisjoint
+        self.users = [now for now in self.users if not is_settled(new_srcs[now])]
+        pending = [now for now in reversed(self.users) if backward[now] >= 0]
         while pending:
             user = pending.pop()
             for was, now in zip(old_srcs[backward[user]], new_srcs[user], strict=False):
@@ -127,11 +136,11 @@ class _Aligner:
         """Pair the instructions that do the same to the same values, wherever they are."""
         old, new, backward = self.old, self.new, self.backward
         waiting: dict[Hashable, list[int]] = {}
-        for was in reversed(range(len(old.own))):
-            if self.forward[was] < 0 and old.srcs[was]:
+        for was in reversed([at for at, now in enumerate(self.forward) if now < 0]):
+            if old.srcs[was]:
                 waiting.setdefault((old.own[was], *old.srcs[was]), []).append(was)
-        for now, srcs in enumerate(new.srcs):
-            if backward[now] < 0 and srcs:
+        for now in self.still_unpaired():
+            if srcs := new.srcs[now]:
                 queue = waiting.get((new.own[now], *[backward[src] for src in srcs]))
                 if queue:
                     self.join(queue.pop(), now)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from nirlab.ir import Snapshot, Variable
+from nirlab.ir.instrs import DerefAttrs
 from nirlab.ir.records import BlockRecord, FunctionRecord, IfRecord, InstrRecord, NodeRecord
-from nirlab.ir.snapshot import without_collection
 
 
 def relabel(snapshot: Snapshot, ids: Sequence[int], next_id: int) -> Snapshot:
@@ -23,7 +23,7 @@ def relabel(snapshot: Snapshot, ids: Sequence[int], next_id: int) -> Snapshot:
         elif kind == "jump":
             attrs = tuple(map(new_id, attrs))
         elif kind == "deref" and attrs.var is not None:
-            attrs = attrs._replace(var=variable(attrs.var))
+            attrs = DerefAttrs(attrs.mode, attrs.type, variable(attrs.var), *attrs[3:])
         if notes.origin:
             notes = notes._replace(origin=ids[notes.origin])
         srcs = tuple(map(new_id, srcs))
@@ -49,7 +49,6 @@ def relabel(snapshot: Snapshot, ids: Sequence[int], next_id: int) -> Snapshot:
             strays=tuple(map(instr, record.strays)),
         )
 
-    with without_collection():
-        variables = tuple(map(variable, snapshot.variables))
-        functions = tuple(map(function, snapshot.functions))
+    variables = tuple(map(variable, snapshot.variables))
+    functions = tuple(map(function, snapshot.functions))
     return Snapshot(snapshot.header, variables, functions, next_id)
