@@ -65,7 +65,6 @@ def dominators(graph: Graph) -> Film:
         "Visit the nodes in reverse postorder, round after round, until nothing changes."
     )
     legend: dict[Role, str] = {"current": "visiting", "input": "predecessor", "result": "its idom"}
-    check_size(graph)
     steps = list(dominator_steps(graph.flow))
     rounds = [f"round {number + 1}" for number in range(steps[-1][0] if steps else 0)]
     film = Film.about(graph, "Dominators", rule, legend, *rounds, "dominators")

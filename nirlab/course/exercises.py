@@ -68,7 +68,7 @@ def grade(
         right, names = names_in(truth.get(node, ())), given.get(node, [])
         if extra := [name for name in names if name not in right]:
             return Verdict(False, _too_many(graph, question, node, extra[0]))
-        if names != right:
+        if len(names) < len(right):
             return Verdict(False, _HINTS[question][1].format(node=node))
     return RIGHT
 

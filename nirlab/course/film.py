@@ -10,7 +10,8 @@ from nirlab.course.graphs import Graph, natural
 from nirlab.errors import LimitError
 
 MAX_NODES = 200
-MAX_LINES = 1_000
+MAX_EDGES = 400  # The time that Graphviz takes grows steeply with them.
+MAX_LINES = MAX_VARIABLES = 1_000
 MAX_FRAMES = 10_000
 
 Role = Literal["current", "input", "result", "within"]
@@ -52,7 +53,6 @@ class Film:
         cls, graph: Graph, title: str, rule: str, legend: Mapping[Role, str], *columns: str
     ) -> Film:
         """A film of a flow graph, with a row for each node."""
-        check_size(graph)
         labels = graph.labels
         return cls(title, rule, labels, graph.flow.successors, legend, ["", *columns], labels)
 
@@ -74,9 +74,12 @@ class Film:
 
 
 def check_size(graph: Graph, code: Sequence[list[str]] = ()) -> None:
+    variables = {name for s in graph.summaries for name in s.uses | s.defs} if code else ()
     sizes = (
         (len(graph.nodes), MAX_NODES, "nodes"),
+        (sum(map(len, graph.flow.successors)), MAX_EDGES, "edges"),
         (sum(map(len, code)), MAX_LINES, "lines of code"),
+        (len(variables), MAX_VARIABLES, "variables"),
     )
     for count, limit, what in sizes:
         if count > limit:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from nirlab.course import analyses, copies, ssa
-from nirlab.course.film import Film
+from nirlab.course.film import Film, check_size
 from nirlab.course.graphs import ByNode, TextbookGraph
 from nirlab.course.player import Player
 from nirlab.course.shaders import ShaderGraph, function_of
@@ -57,6 +57,7 @@ def watch(thing: Any, *algorithms: str, phis: str = "pruned", **description: Any
     for name in algorithms:
         if name not in films:
             raise NirlabError(f"there is no algorithm called {name}. There are: {', '.join(films)}")
+    check_size(graph)
     names = algorithms or list(films)[: 6 if graph.has_variables else 3]
     return Player([films[name](graph) for name in names], graph)
 

@@ -125,10 +125,8 @@ def _complaints(log: str) -> list[_Complaint]:
 
 
 def _report(source: Source, stage: str, complaints: list[_Complaint]) -> str:
-    lines, report = (
-        source.text.split("\n"),
-        [f"{source.name} does not compile as a {stage} shader:"],
-    )
+    lines = source.text.split("\n")
+    report = [f"{source.name} does not compile as a {stage} shader:"]
     for line, message in complaints[:_ERRORS_SHOWN]:
         if 0 < line <= len(lines):
             report += [

@@ -165,3 +165,10 @@ def test_answers_have_no_limit_but_pictures_do():
 def test_bad_graphs(thing, options, cause):
     with pytest.raises(nirlab.NirlabError, match=cause):
         watch(thing, **options)
+
+
+def test_too_many_edges_or_variables_are_refused():
+    with pytest.raises(nirlab.LimitError, match="at most 400 edges"):
+        watch([(tail, head) for head in range(60) for tail in range(head)])
+    with pytest.raises(nirlab.LimitError, match="at most 1000 variables"):
+        watch([(0, 1)], defs={0: [f"v{number}" for number in range(1001)]})

@@ -4,6 +4,7 @@ import gzip
 import re
 import subprocess
 import sys
+from functools import partial
 from itertools import chain, zip_longest
 
 import pytest
@@ -11,7 +12,8 @@ import pytest
 import nirlab
 from nirlab import LimitError, NirlabError, ParseError
 from nirlab.files import decode, read_bytes
-from nirlab.formats.log import scan, store
+from nirlab.formats.log import index, scan, store
+from nirlab.formats.text import margins
 from nirlab.tracing.diff import diff
 from nirlab.tracing.logs import chain as chains
 from nirlab.tracing.logs import open_log, read_log, trace_dumps, traces
@@ -140,6 +142,7 @@ def test_chunk_size_changes_nothing(monkeypatch):
     expected = described()
     for module in (scan, store):
         monkeypatch.setattr(module, "CHUNK", 257)
+    monkeypatch.setattr(store, "_COUNTED", 257)
     assert described() == expected
 
 
@@ -194,6 +197,54 @@ def test_refusals(tmp_path, monkeypatch):
     monkeypatch.setattr(store, "MAX_LOG_BYTES", 1000)
     with pytest.raises(LimitError, match="limit"):
         open_log(nirlab.example("gcd.log.gz"))
+
+
+@pytest.mark.parametrize(
+    ("module", "limit", "unit"),
+    [
+        (index, "_MOST_DUMPS", "dumps"),
+        (index, "_MOST_SHADERS", "shaders"),
+        (margins, "_MOST_LINES", "lines"),
+    ],
+)
+def test_counts_are_limited(module, limit, unit, monkeypatch):
+    monkeypatch.setattr(module, limit, 2)
+    with pytest.raises(LimitError, match=f" 2 {unit}"):
+        _ = read_log("".join(dump("ineg", header=f"name: n{n}\n") for n in range(5)))[0].result
+
+
+def test_long_output_after_a_dump_is_left_on_disk(monkeypatch):
+    monkeypatch.setattr(traces, "MAX_SHADER_BYTES", 3 << 20)
+    chatter = f"frame = 1 {'.' * 500}\n" * 8000
+    (trace,) = read_log(f"nir_a\n{dump('ineg')}{chatter}nir_b\n{dump('ineg', 'iabs')}")
+    assert [operations(step.shader)[-1] for step in trace] == ["ineg %0", "iabs %1"]
+    assert "more bytes" in trace[0].notices[-1]
+
+
+def test_a_long_dump_is_read_whole_or_refused(monkeypatch):
+    lines = [f"32 %{number} = undefined {' ' * 1000}" for number in range(4000)]
+    text = dump("ineg") + "nir_b\n" + dump().replace("32 %0 = @load_vertex_id", "\n".join(lines))
+    assert len(operations(read_log(text)[-1].result)) == 4000
+    monkeypatch.setattr(traces, "MAX_SHADER_BYTES", 3 << 20)
+    with pytest.raises(LimitError, match="line 8: this dump is past the limit of 3 MB"):
+        _ = read_log(text)[-1].result
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs /dev/full")
+def test_a_full_temporary_folder_is_named(monkeypatch):
+    monkeypatch.setattr(store.tempfile, "TemporaryFile", partial(open, "/dev/full", "wb"))
+    with pytest.raises(NirlabError, match="cannot copy .* TMPDIR"):
+        open_log(nirlab.example("gcd.log.gz"))
+
+
+def test_deeply_nested_dumps_are_matched():
+    def nested(op):
+        ifs = ["if %1 {"] * 900
+        return "nir_a\n" + function("1 %1 = @load_front_face", *ifs, "@barrier", op, *"}" * 900)
+
+    before, after = trace_dumps([nested(""), nested("@demote")])
+    changes = diff(before.snapshot, after.snapshot)
+    assert (len(changes.added), len(changes.removed), after.faults) == (1, 0, ())
 
 
 def test_trace_of_separate_dumps(tmp_path):

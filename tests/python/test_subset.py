@@ -8,6 +8,7 @@ import pytest
 
 import nirlab
 from nirlab import array, ivec2, uint, uint8, vec3, vec4
+from nirlab.formats import sizes
 from tests.python.compiling import run_cell
 
 
@@ -216,3 +217,34 @@ def test_a_file_as_any_editor_saves_it(tmp_path, start, newline, indent):
     with pytest.raises(nirlab.ParseError, match="program.py: line 6") as caught:
         load("\t\treturn é + 'text'")
     assert caught.value.text[caught.value.column - 1 :] == "'text'"
+
+
+def test_a_long_elif_chain():
+    arms = "".join(f"    elif a == {n}:\n        return {2 * n}\n" for n in range(1, 500))
+    source = f"@shader\ndef f(a: int) -> int:\n    if a == 0:\n        a = 7\n{arms}    return a"
+    ifs = run_cell(source)["f"].shader.entrypoint.ifs
+    assert [node.notes.line for node in ifs] == list(range(3, 1003, 2))
+    assert ifs[-1].parent is ifs[-2].else_body
+
+
+@pytest.mark.parametrize(
+    ("limit", "body"),
+    [
+        ("MAX_INSTRUCTIONS", "x = [0] * 3; y = x.copy(); a = y[a]"),
+        ("MAX_NESTING", "if a: pass" + "\n    elif a: pass" * 10),
+    ],
+)
+def test_a_function_past_a_limit(limit, body, monkeypatch):
+    monkeypatch.setattr(sizes, limit, 10)
+    with pytest.raises(nirlab.LimitError, match="limit of 10"):
+        run_cell(f"@shader\ndef f(a: int):\n    {body}")
+
+
+def test_a_huge_table_is_refused_before_it_is_unfolded():
+    doubled, endless = [1], []
+    endless.append(endless)
+    for _ in range(40):
+        doubled = [doubled, doubled]
+    for table in (doubled, endless, np.broadcast_to(1, (10**5, 10**5))):
+        with pytest.raises(nirlab.ParseError, match="at most 4096 numbers"):
+            run_cell("@shader\ndef f(a: int) -> int:\n    return TABLE[a]", TABLE=table)

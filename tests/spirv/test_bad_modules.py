@@ -6,6 +6,7 @@ import struct
 import pytest
 
 import nirlab
+from nirlab.formats import sizes
 from nirlab.formats.spirv import read_spirv
 from tests.spirv.tools import (
     SHADERS,
@@ -23,6 +24,10 @@ HUGE = """%many = OpConstant %uint 1000000000
     %to_huge = OpTypePointer Private %huge
     %array = OpVariable %to_huge Private"""
 LONG = HUGE.replace("1000000000", "70000")
+LARGE = HUGE.replace("1000000000", "60000")
+INSERTIONS = "%x0 = OpLoad %huge %array\n" + "\n".join(
+    f"%x{i + 1} = OpCompositeInsert %huge %id %x{i} 3" for i in range(600)
+)
 DEEP = "%t0 = OpTypeStruct %uint\n" + "\n".join(
     f"%t{i + 1} = OpTypeStruct %t{i}" for i in range(40)
 )
@@ -50,7 +55,9 @@ TANGLED = """OpBranchConditional %true %a %b
         ({"body": "%x = OpIAdd %bool %id %id"}, "does not fit its type"),
         ({"body": "%x = OpIAdd %uint %id %true"}, "types do not agree"),
         ({"body": TANGLED}, "is not structured"),
-        ({"declarations": HUGE, "body": "%x = OpLoad %huge %array"}, "more than the limit"),
+        ({"declarations": HUGE, "body": "%x = OpLoad %huge %array"}, "limit of 1,000,000 instr"),
+        ({"declarations": HUGE, "body": "OpCopyMemory %array %array"}, "limit of 1,000,000 instr"),
+        ({"declarations": LARGE, "body": INSERTIONS}, "limit of 32,000,000 parts"),
         ({"declarations": LONG, "body": "%x = OpLoad %huge %array"}, "70,001 parts"),
         ({"declarations": WIDE, "body": "%x = OpUndef %t30"}, "more than the limit"),
         ({"declarations": DEEP}, "nested deeper than the limit of 32"),
@@ -59,6 +66,47 @@ TANGLED = """OpBranchConditional %true %a %b
 def test_refusals_name_their_cause(parts, message):
     with pytest.raises(nirlab.NirlabError, match=f"^bad.spv: .*{message}"):
         read_spirv(assembled(compute_module(**parts)), "bad.spv")
+
+
+@needs_tools
+@pytest.mark.parametrize(
+    "declarations",
+    [
+        "\n".join(f"%c{i} = OpConstant %uint {i}" for i in range(1001)),
+        HUGE.replace("1000000000", "600")
+        + "\n%zeros = OpConstantNull %huge"
+        + "".join(f"\n%x{i} = OpSpecConstantOp %huge CompositeInsert %u1 %zeros 3" for i in (0, 1)),
+    ],
+    ids=["declared", "folded"],
+)
+def test_constants_count_towards_the_limit(declarations, monkeypatch):
+    module = assembled(compute_module(declarations=declarations))
+    read_spirv(module)
+    monkeypatch.setattr(sizes, "MAX_INSTRUCTIONS", 1000)
+    with pytest.raises(nirlab.LimitError, match="1,000 instructions"):
+        read_spirv(module)
+
+
+@needs_tools
+@pytest.mark.parametrize(
+    "branch", ["OpBranchConditional %true %in{0} %out{0}", "OpSwitch %id %out{0} 1 %in{0}"]
+)
+def test_nesting_works_up_to_the_limit(branch):
+    def nested(depth):
+        opening = "OpSelectionMerge %out{0} None\n" + branch + "\n%in{0} = OpLabel"
+        closing = [f"OpBranch %out{n}\n%out{n} = OpLabel" for n in reversed(range(depth))]
+        lines = [*map(opening.format, range(depth)), "OpStore %slot %id", *closing]
+        return assembled(compute_module("\n".join(lines)))
+
+    assert len(read_spirv(nested(1000)).entrypoint.ifs) == 1000
+    with pytest.raises(nirlab.LimitError, match="nested deeper"):
+        read_spirv(nested(1001))
+
+
+def test_the_id_bound_reserves_nothing_and_the_size_is_limited():
+    assert str(read_spirv(GCD[:12] + b"\xff" * 4 + GCD[16:])) == str(read_spirv(GCD))
+    with pytest.raises(nirlab.LimitError, match="64 MB"):
+        read_spirv(GCD + bytes(64 << 20))
 
 
 @needs_tools

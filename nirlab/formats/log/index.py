@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from nirlab.errors import NirlabError
+from nirlab.errors import LimitError, NirlabError
 from nirlab.files import decode
 from nirlab.formats.log.gaps import Gap, read_gap
 from nirlab.formats.log.likeness import (
@@ -21,7 +21,7 @@ from nirlab.formats.log.likeness import (
     without_gap,
 )
 from nirlab.formats.log.scan import HEADER, find_dumps, find_fenced
-from nirlab.formats.log.store import Store
+from nirlab.formats.log.store import CHUNK, Store
 from nirlab.formats.text.margins import PASS_LINE, looks_like_nir
 from nirlab.limits import MAX_SHADER_BYTES
 
@@ -36,6 +36,7 @@ _IDENTITY_BYTES = 1500
 _CANDIDATES = 6  # how many shaders with one stage and hash may be in the works at once
 _CALM = 3  # after this many dumps of one shader in a row, shaders are not taking turns
 _LONGEST_GAP = 2 << 20
+_MOST_DUMPS, _MOST_SHADERS = 10_000_000, 1_000_000
 
 
 class Identity(NamedTuple):
@@ -79,6 +80,11 @@ class Index:
                     f"{store.name or 'the text'}: line {store.line_at(upcoming[0])} holds several "
                     "dumps: lines must end in LF or CRLF"
                 )
+            if dump >= _MOST_DUMPS or len(self.runs) > _MOST_SHADERS:
+                raise LimitError(
+                    f"{store.name or 'the text'} holds more than the limit of {_MOST_DUMPS:,} "
+                    f"dumps or {_MOST_SHADERS:,} shaders"
+                )
             self.starts.append(upcoming[0])
             self._place(dump, head, above)
             _, head, above = upcoming
@@ -98,10 +104,23 @@ class Index:
             return True
         return b"internal: true" in self.read(run.dumps[-1], _IDENTITY_BYTES)
 
-    def read(self, dump: int, limit: int = MAX_SHADER_BYTES) -> bytes:
-        """A dump, and whatever follows it up to the next."""
+    def read(self, dump: int, limit: int) -> bytes:
+        """The start of a dump, or all of it and some of what follows."""
         start = self.starts[dump]
         return self.store.read(start, min(self.starts[dump + 1], start + limit))
+
+    def size(self, dump: int) -> int:
+        """How much to read for all of a dump. An application may print for hours after one."""
+        start, end = self.starts[dump : dump + 2]
+        if end - start > _LONGEST_GAP:
+            has_begun = False
+            for at in range(start, min(end, start + MAX_SHADER_BYTES), CHUNK):
+                lines = self.store.text(at, min(at + CHUNK, end)).split("\n")
+                if any(map(looks_like_nir, lines)):
+                    has_begun = True
+                elif has_begun and len(lines) > 3 and not any("decl_" in line for line in lines):
+                    return min(at + CHUNK, end) - start
+        return end - start
 
     def _read_gap(self, dump: int) -> Gap:
         """What stands above a dump; for the position after the last, what ends the log."""
@@ -170,7 +189,8 @@ class Index:
             return False
         if run.last_head != run.first_head:
             return True
-        return without_gap(self.read(dump)) == without_gap(self.read(run.dumps[0]))
+        new, first = (without_gap(self.read(each, _LONGEST_GAP)) for each in (dump, run.dumps[0]))
+        return new == first
 
     def _without_hash(
         self, dump: int, identity: Identity, digest: int, above: bytes, unhashed: list[Run]

@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator
 
 from nirlab.formats.log.store import CHUNK, Store
+from nirlab.formats.text import margins
 from nirlab.progress import Progress
 
-HEADER = b"shader: MESA_SHADER_"
+HEADER = margins.HEADER.encode()
 _IMPL = re.compile(rb"impl +(\S+) [^\n{]{0,999}\{(?=[ \t]*[\r\n]|[ \t]*\Z)")
 _DECLARATION = re.compile(rb"decl_(?:var|function|overload|reg) ")
 _FENCE = re.compile(rb"^[> \t]*(?:```|~~~)", re.MULTILINE)

@@ -7,6 +7,8 @@ import os
 import tempfile
 import threading
 import weakref
+from array import array
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -17,6 +19,7 @@ from nirlab.progress import Progress
 
 CHUNK = 1 << 20
 _TAIL = 1 << 12
+_COUNTED = 1 << 16  # The number of lines is kept for each stretch of this many bytes.
 
 
 class Store:
@@ -29,8 +32,8 @@ class Store:
         self.notices: list[str] = []
         _check_size(self.size, name)
         self._stream = stream
-        self._lock = threading.Lock()
-        self._lines_before_chunk = [0]
+        self._lock = threading.RLock()
+        self._lines_before = array("q", [0])
 
     def read(self, start: int, end: int) -> bytes:
         with self._lock:
@@ -42,10 +45,11 @@ class Store:
 
     def line_at(self, offset: int) -> int:
         """The number of the line that holds a byte. Lines are counted only as far as needed."""
-        counts, chunk = self._lines_before_chunk, offset // CHUNK
-        for start in range((len(counts) - 1) * CHUNK, chunk * CHUNK, CHUNK):
-            counts.append(counts[-1] + self.read(start, start + CHUNK).count(b"\n"))
-        return counts[chunk] + self.read(chunk * CHUNK, offset).count(b"\n") + 1
+        counts, stretch = self._lines_before, offset // _COUNTED
+        with self._lock:
+            for start in range((len(counts) - 1) * _COUNTED, stretch * _COUNTED, _COUNTED):
+                counts.append(counts[-1] + self.read(start, start + _COUNTED).count(b"\n"))
+        return counts[stretch] + self.read(stretch * _COUNTED, offset).count(b"\n") + 1
 
 
 class _LiveStore(Store):
@@ -87,15 +91,28 @@ def store_stream(stream: io.BufferedIOBase, name: str) -> Store:
         with Progress(f"reading {Path(name).name}", unit="B") as progress:
             while chunk := stream.read1(CHUNK):
                 _check_size(copy.tell() + len(chunk), name)
-                progress.advance(copy.write(chunk))
+                progress.advance(_write(copy, chunk, name))
     except EOFError:
         notices.append("the compressed file is cut off; it was read as far as it goes")
     except BaseException:
-        copy.close()
+        with suppress(OSError):  # Closing tries once more to write what is left.
+            copy.close()
         raise
     store = Store(copy, name)
     store.notices += notices
     return store
+
+
+def _write(copy: IO[bytes], chunk: bytes, name: str) -> int:
+    try:
+        copy.write(chunk)
+        copy.flush()
+    except OSError as error:
+        raise NirlabError(
+            f"cannot copy {name} to {tempfile.gettempdir()}: {error.strerror}. "
+            "Set TMPDIR to a folder with room for all of it"
+        ) from None
+    return len(chunk)
 
 
 def _check_size(size: int, name: str) -> None:

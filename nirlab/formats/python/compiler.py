@@ -6,6 +6,7 @@ It is a vertex shader, the stage with the least around it: the parameter `a` is 
 
 from __future__ import annotations
 
+from nirlab.collector import without_collection
 from nirlab.errors import LimitError
 from nirlab.formats.python.definition import Definition
 from nirlab.formats.python.statements import FunctionCompiler
@@ -36,20 +37,19 @@ def compile_shader(entry: Definition) -> Shader:
             pending.append(callee)
         return impls[callee]
 
-    text = ""
+    offset = 0
     for definition in pending:
-        text += "\n" if text else ""
-        compiler = FunctionCompiler(definition, impls[definition], link, text.count("\n"))
-        text += definition.text
+        compiler = FunctionCompiler(definition, impls[definition], link, offset)
+        offset += definition.text.count("\n") + 1
         try:
-            (_compile_entry if definition is entry else _compile_callee)(compiler)
+            with without_collection():
+                (_compile_entry if definition is entry else _compile_callee)(compiler)
         except RecursionError:
-            cause = (
-                f"{definition.name} nests too deeply: split its longest expression or elif chain"
-            )
+            cause = f"{definition.name} nests too deeply: split its longest expression"
             raise LimitError(cause) from None
         impls[definition].renumber()
     info = ("shader", "MESA_SHADER_VERTEX"), ("name", entry.name)
+    text = "\n".join(definition.text for definition in pending)
     shader.set_header(info=info, source=Source("python", entry.name, text))
     return shader
 

@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
-
 from nirlab.formats.python.definition import Definition
 from nirlab.formats.python.library import call_library, copy_array, is_in_library
 from nirlab.formats.python.operators import binary, unary
@@ -18,6 +16,7 @@ from nirlab.formats.python.terms import (
     Term,
     Typed,
     common_type,
+    constant,
     convert,
     exactly,
     in_memory,
@@ -29,6 +28,7 @@ from nirlab.formats.python.terms import (
     type_of,
 )
 from nirlab.formats.python.types import BOOL, INT, SubsetError, array_of, element_of
+from nirlab.formats.sizes import check_instructions
 from nirlab.ir import Builder, Cursor, Deref, Function, Operand, Type, Variable
 from nirlab.ir.records import Notes
 
@@ -53,6 +53,7 @@ class ExpressionCompiler:
     @contextmanager
     def at(self, node: ast.stmt | ast.expr) -> Iterator[None]:
         """What is built or refused inside belongs to the line of `node`."""
+        check_instructions(self.b.impl.shader.journal.next_id)
         outer, self.b.notes = self.b.notes, Notes(line=self.offset + node.lineno)
         with self.definition.at(node):
             yield
@@ -61,14 +62,14 @@ class ExpressionCompiler:
     def evaluate(self, node: ast.expr) -> Term:
         with self.at(node):
             if self.is_outside(node):
-                return self.constant(self.outside(node))
+                return constant(self.outside(node))
             return self._evaluate(node)
 
     def _evaluate(self, node: ast.expr) -> Term:
         b = self.b
         match node:
             case ast.Constant(value):
-                return self.constant(value)
+                return constant(value)
             case ast.Name(name):
                 return read(b, self.variable(name))
             case ast.Tuple(items) | ast.List(items):
@@ -118,14 +119,6 @@ class ExpressionCompiler:
                 raise SubsetError(f"{ast.unparse(node)} is not defined")
             found = getattr(found, attribute)
         return found
-
-    def constant(self, value: Any) -> Term:
-        value = value.tolist() if isinstance(value, (np.generic, np.ndarray)) else value
-        if isinstance(value, (tuple, list)):
-            return Items([self.constant(item) for item in value])
-        if not isinstance(value, (int, float)):
-            raise SubsetError(f"a shader has numbers and booleans, and no {type(value).__name__}")
-        return value
 
     def variable(self, name: str) -> Deref:
         if name not in self.variables:
@@ -250,7 +243,7 @@ class ExpressionCompiler:
         operands = []
         for name, type in callee.params.items():
             default = callee.signature.parameters[name].default
-            term = given[name] if name in given else self.constant(default)
+            term = given[name] if name in given else constant(default)
             if type.is_vector:
                 operands.append(exactly(b, term, type))
             elif isinstance(term, Deref) and term.type != type:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from nirlab.formats.python.expressions import ExpressionCompiler, channels_of, unsupported
 from nirlab.formats.python.operators import binary
@@ -24,6 +24,7 @@ from nirlab.formats.python.terms import (
     type_of,
 )
 from nirlab.formats.python.types import INT, SubsetError, resized, type_named
+from nirlab.formats.sizes import check_nesting
 from nirlab.ir import Deref, Operand, Type, Variable
 
 Place = tuple[Deref, list[int] | None]  # and the channels, if only some are meant
@@ -32,6 +33,7 @@ Place = tuple[Deref, list[int] | None]  # and the channels, if only some are mea
 class FunctionCompiler(ExpressionCompiler):
     results: Sequence[Variable | Deref]
     breaks: list[bool]  # for each loop around here, whether anything leaves it
+    depth = 0  # how many ifs are around here
 
     def compile(self, arguments: Sequence[Term], results: Sequence[Variable | Deref]) -> None:
         """An array among the `arguments` is shared with the caller, as in Python."""
@@ -165,11 +167,23 @@ class FunctionCompiler(ExpressionCompiler):
         self.b.store(deref, value.swizzled(spread), sorted(channels))
 
     def branch(self, node: ast.If) -> bool:
-        with self.b.if_(self.condition(node.test)) as built:
-            built.set(notes=self.b.notes)
-            goes_on = self.run(node.body)
-        with self.b.inside(built.else_body):
-            return self.run(node.orelse) or goes_on
+        """Each `elif` is an if inside the last else. A chain is too long to follow by recursion."""
+        goes_on, outer_depth = False, self.depth
+        with ExitStack() as chain:
+            while True:
+                self.depth += 1
+                check_nesting(self.depth + len(self.breaks))
+                with self.b.if_(self.condition(node.test)) as built:
+                    built.set(notes=self.b.notes)
+                    goes_on |= self.run(node.body)
+                chain.enter_context(self.b.inside(built.else_body))
+                if len(node.orelse) != 1 or not isinstance(node.orelse[0], ast.If):
+                    break
+                node = node.orelse[0]
+                chain.enter_context(self.at(node))
+            goes_on |= self.run(node.orelse)
+        self.depth = outer_depth
+        return goes_on
 
     @contextmanager
     def loop(self) -> Iterator[None]:

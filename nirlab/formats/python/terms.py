@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from nirlab.formats.python.types import (
     BOOL,
     FLOAT,
     INT,
+    MAX_ARRAY_SIZE,
     SubsetError,
     array_of,
     dtype_of,
@@ -19,6 +20,7 @@ from nirlab.formats.python.types import (
 )
 from nirlab.ir import Builder, Deref, Operand, Type
 from nirlab.ir.types import vector_type
+from nirlab.limits import MAX_TYPE_DEPTH
 
 
 class Typed(NamedTuple):
@@ -37,6 +39,26 @@ class Items(NamedTuple):
 # A number that is written out has no size until it meets a type. A deref is an array.
 Term = bool | int | float | Typed | Deref | Items
 _RANKS = {"bool": 0, "int": 1, "uint": 1, "float": 2}
+
+
+def constant(value: Any) -> Term:
+    """A number from Python, or lists and tuples of them."""
+    pending = [value]
+    for item in pending:  # The same list may stand in another many times, or in itself.
+        if isinstance(item, (tuple, list)) or (isinstance(item, np.ndarray) and item.ndim):
+            if len(pending) + len(item) > MAX_TYPE_DEPTH * MAX_ARRAY_SIZE:
+                raise SubsetError(f"an array holds at most {MAX_ARRAY_SIZE} numbers")
+            pending.extend(item)
+    return _as_term(value)
+
+
+def _as_term(value: Any) -> Term:
+    value = value.tolist() if isinstance(value, (np.generic, np.ndarray)) else value
+    if isinstance(value, (tuple, list)):
+        return Items([_as_term(item) for item in value])
+    if not isinstance(value, (int, float)):
+        raise SubsetError(f"a shader has numbers and booleans, and no {type(value).__name__}")
+    return value
 
 
 def type_of(term: Term) -> Type:

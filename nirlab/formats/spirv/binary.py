@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from array import array
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -66,12 +67,13 @@ def read_string(words: Sequence[int]) -> tuple[str, Sequence[int]]:
     return text.decode(errors="replace"), words[len(text) // 4 + 1 :]
 
 
-def read_words(data: bytes) -> tuple[int, ...]:
+def read_words(data: bytes) -> Sequence[int]:
     if len(data) > _LARGEST_MODULE:
         raise LimitError(f"the module is larger than the limit of {_LARGEST_MODULE // 10**6} MB")
-    order = "<" if data[:4] == _MAGIC.to_bytes(4, "little") else ">"
-    words = struct.unpack_from(f"{order}{len(data) // 4}I", data)
-    if words[:1] != (_MAGIC,):
+    words = array("I", data[: len(data) // 4 * 4])
+    if _MAGIC not in words[:1]:
+        words.byteswap()
+    if _MAGIC not in words[:1]:
         raise NirlabError("this is not SPIR-V: it does not start with the magic number")
     if len(data) % 4 or len(words) < _HEADER_WORDS:
         raise DamagedError(f"{len(data)} bytes are not a header and a whole number of words")
@@ -81,7 +83,7 @@ def read_words(data: bytes) -> tuple[int, ...]:
     return words
 
 
-def split_instructions(words: tuple[int, ...]) -> Iterator[Inst]:
+def split_instructions(words: Sequence[int]) -> Iterator[Inst]:
     start = _HEADER_WORDS
     while start < len(words):
         op, leading = _opcode(words[start] & 0xFFFF)
@@ -90,7 +92,7 @@ def split_instructions(words: tuple[int, ...]) -> Iterator[Inst]:
             fault = "is too short" if end < first else "runs past the end of the file"
             raise DamagedError(f"Op{op} at byte {4 * start:#x} {fault}")
         type = words[start + 1] if leading == 2 else 0
-        yield Inst(op, type, words[first - 1] if leading else 0, words[first:end], 4 * start)
+        yield Inst(op, type, words[first - 1] if leading else 0, (*words[first:end],), 4 * start)
         start = end
 
 

@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from nirlab.formats.sizes import check_instructions
 from nirlab.formats.spirv import memory
 from nirlab.formats.spirv.binary import DamagedError, Inst
-from nirlab.formats.spirv.context import Context, Data, Pointer, check_size, handles, leaves
+from nirlab.formats.spirv.context import Context, Data, Pointer, handles, leaves
 from nirlab.formats.spirv.module import Routine
 from nirlab.formats.spirv.names import identifier
 from nirlab.formats.spirv.types import SpvType
@@ -80,7 +81,7 @@ def _call(context: Context, inst: Inst) -> Data | None:
     callee, type = context.functions[inst.operands[0]], context.types[inst.type]
     if len(inst.operands) != 1 + len(context.module.routines[inst.operands[0]].params):
         raise DamagedError(f"{callee.name} is called with the wrong number of arguments")
-    check_size(sum(context.type_of(id).size for id in inst.operands[1:]))
+    check_instructions(sum(context.type_of(id).size for id in inst.operands[1:]))
     arguments = [leaf for id in inst.operands[1:] for leaf in leaves(context.data(id))]
     result = None
     if type.kind != "void":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from nirlab.formats.sizes import check_instructions
 from nirlab.formats.spirv.binary import DamagedError, Inst, UnsupportedError, name_of
 from nirlab.formats.spirv.context import Context, Data, as_value
 from nirlab.ir import Builder, Constant, Cursor, Instr, Shader
@@ -51,6 +52,8 @@ def _fold(context: Context, inst: Inst) -> Constant:
     scratch = Shader().new_function("scratch")
     context.b = Builder(Cursor.after(scratch.body))
     context.translate(inst)
+    context.folded += len(scratch.start_block.instrs)
+    check_instructions(context.folded)
     known: dict[Instr, tuple[int, ...]] = {}
     for instr in scratch.instrs:
         if instr.kind == "alu":

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
-from nirlab.errors import LimitError
+from nirlab.formats.sizes import check_instructions
 from nirlab.formats.spirv.binary import DamagedError, Inst, UnsupportedError
 from nirlab.formats.spirv.module import Module
 from nirlab.formats.spirv.names import Namespace, identifier
@@ -18,7 +18,6 @@ from nirlab.formats.spirv.types import SpvType, Types
 from nirlab.ir import Builder, Constant, Function, Instr, Shader, Type, Value, Variable
 from nirlab.ir.bits import as_signed
 from nirlab.ir.records import Notes
-from nirlab.limits import MAX_INSTRUCTIONS
 
 
 class Descriptor(NamedTuple):
@@ -69,6 +68,7 @@ class Context:
         self.functions: dict[int, Function] = {}
         self.float_flags: tuple[str, ...] = ()  # what the execution modes ask of all arithmetic
         self.has_source = False
+        self.folded = 0  # how many instructions have been built only to evaluate constants
         self.variable_names = Namespace("#")
         self.b: Builder
         self.results: dict[int, Data] = {}  # in the function that is being translated
@@ -78,7 +78,7 @@ class Context:
         self.module.current = inst
         if self.has_source and inst.line != self.b.notes.line:
             self.b.notes = Notes(line=inst.line)
-        check_size(self.shader.journal.next_id)
+        check_instructions(self.shader.journal.next_id)
 
     def translate(self, inst: Inst) -> None:
         self.begin(inst)
@@ -109,7 +109,7 @@ class Context:
         return self.types[self.module.definitions[id].type]
 
     def data(self, id: int) -> Data:
-        check_size(self.shader.journal.next_id)
+        check_instructions(self.shader.journal.next_id)
         if (found := self.results.get(id) or self.globals.get(id)) is not None:
             return found
         if id in self.constants:
@@ -156,13 +156,6 @@ def _non_uniform(data: Data) -> Data:
     if isinstance(data, tuple):
         return tuple(map(_non_uniform, data))
     return replace(data, is_uniform=False) if isinstance(data, Pointer) else data
-
-
-def check_size(instructions: int) -> None:
-    if instructions > MAX_INSTRUCTIONS:
-        raise LimitError(
-            f"the shader needs more than the limit of {MAX_INSTRUCTIONS:,} instructions"
-        )
 
 
 def part_of(constant: Constant | None, position: int) -> Constant | None:

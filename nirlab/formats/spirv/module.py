@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from nirlab.formats.sizes import check_instructions
 from nirlab.formats.spirv.binary import (
     DamagedError,
     Inst,
@@ -16,6 +17,7 @@ from nirlab.formats.spirv.binary import (
     split_instructions,
 )
 from nirlab.formats.spirv.lines import LineTracker
+from nirlab.progress import Progress
 
 Target = int | tuple[int, int]  # an id, or a struct's id and the position of a member
 Decorations = Mapping[str, Sequence[int]]
@@ -60,6 +62,11 @@ class Routine:
     params: list[Inst] = field(default_factory=list)
     blocks: dict[int, BasicBlock] = field(default_factory=dict)  # the first is the entry
 
+    @property
+    def insts(self) -> list[Inst]:
+        """All but those that open and close its blocks."""
+        return [inst for block in self.blocks.values() for inst in block.phis + block.body]
+
 
 class Module:
     def __init__(self) -> None:
@@ -73,6 +80,7 @@ class Module:
         self.routines: dict[int, Routine] = {}
         self.definitions: dict[int, Inst] = {}
         self._decorations: dict[Target, dict[str, Sequence[int]]] = {}
+        self._kept = 0  # how many instructions, apart from those about the source
         self._imports: dict[int, str] = {}
         self._routine: Routine | None = None
         self._block: BasicBlock | None = None
@@ -83,15 +91,17 @@ class Module:
     def read(self, data: bytes) -> None:
         words = read_words(data)
         self.lines.generator = words[2] >> 16
-        for inst in split_instructions(words):
-            self.current = inst
-            if inst.id and self.definitions.setdefault(inst.id, inst) is not inst:
-                raise DamagedError(f"%{inst.id} is defined twice")
-            if inst.op in ("ExtInst", "ExtInstWithForwardRefsKHR"):
-                self._read_extended(inst)
-            elif inst.op not in _WITHOUT_EFFECT and not self.lines.read(inst):
-                self._place(inst)
-            self.current = None
+        with Progress("sorting SPIR-V", len(data), "B") as progress:
+            done = 0
+            for inst in split_instructions(words):
+                self.current = inst
+                if inst.op in ("ExtInst", "ExtInstWithForwardRefsKHR"):
+                    self._read_extended(inst)
+                elif inst.op not in _WITHOUT_EFFECT and not self.lines.read(inst):
+                    self._place(inst)
+                self.current = None
+                progress.advance(inst.offset - done)
+                done = inst.offset
         if self._routine is not None:
             raise DamagedError("it ends inside a function")
 
@@ -104,6 +114,10 @@ class Module:
             self._place(inst._replace(op=f"ExtInst {library} {name}", operands=operands))
 
     def _place(self, inst: Inst) -> None:
+        self._kept += 1
+        check_instructions(self._kept)
+        if inst.id and self.definitions.setdefault(inst.id, inst) is not inst:
+            raise DamagedError(f"%{inst.id} is defined twice")
         if self._routine is None:
             self._read_global(inst)
         else:

@@ -10,7 +10,9 @@ from __future__ import annotations
 from graphlib import CycleError, TopologicalSorter
 
 from nirlab.analysis.validation import find_faults
+from nirlab.collector import without_collection
 from nirlab.errors import EditError, LimitError, NirlabError
+from nirlab.formats.sizes import check_instructions
 from nirlab.formats.spirv import (  # noqa: F401
     calls,
     cooperation,
@@ -21,7 +23,7 @@ from nirlab.formats.spirv import (  # noqa: F401
 )
 from nirlab.formats.spirv.binary import DamagedError, Inst, UnsupportedError
 from nirlab.formats.spirv.constants import define_constant
-from nirlab.formats.spirv.context import Context, check_size
+from nirlab.formats.spirv.context import Context
 from nirlab.formats.spirv.entry import STAGES, choose_entry_point, read_modes
 from nirlab.formats.spirv.module import EntryPoint, Module, Routine
 from nirlab.formats.spirv.names import Namespace, signature
@@ -30,8 +32,9 @@ from nirlab.formats.spirv.structure import Structurizer
 from nirlab.formats.spirv.variables import declare_global
 from nirlab.ir import Builder, Cursor, Shader
 from nirlab.ir.records import Source
-from nirlab.ir.snapshot import without_collection
 from nirlab.progress import Progress
+
+_MOST_PARTS = 32_000_000  # in all the arrays and structs that a shader holds as values
 
 
 def read_spirv(
@@ -74,7 +77,7 @@ def _translate(module: Module, entry: EntryPoint, source: Source | None) -> Shad
     variables = _define_globals(context, entry, routines)
     info = read_modes(context, entry)
     context.has_source = source is not None
-    check_size(sum(_vectors_moved(context, routine) for routine in routines.values()))
+    _check_composites(context, routines)
 
     names = Namespace("#")
     for id, routine in routines.items():
@@ -87,7 +90,7 @@ def _translate(module: Module, entry: EntryPoint, source: Source | None) -> Shad
             names.claim(signature(name or f"function{id}")), params, entrypoint=is_entry
         )
     total = sum(len(block.body) for r in routines.values() for block in r.blocks.values())
-    with Progress("Reading SPIR-V", total, "instruction") as progress:
+    with Progress("reading SPIR-V", total, "instruction") as progress:
         for id, routine in routines.items():
             context.b, context.results = Builder(Cursor.after(context.functions[id].body)), {}
             if id == entry.function:
@@ -112,7 +115,7 @@ def _reachable(module: Module, entry: EntryPoint) -> dict[int, Routine]:
         if id not in module.routines:
             raise DamagedError(f"%{id} is not a function")
         if id not in callees:
-            insts = [inst for block in module.routines[id].blocks.values() for inst in block.body]
+            insts = module.routines[id].insts
             callees[id] = [inst.operands[0] for inst in insts if inst.op == "FunctionCall"]
             pending += callees[id]
     try:
@@ -129,8 +132,7 @@ def _define_globals(
     module, variables = context.module, []
     is_alone, mentioned = len(module.entry_points) == 1, set(entry.interface)
     for routine in () if is_alone else routines.values():
-        for block in routine.blocks.values():
-            mentioned.update(word for inst in block.body for word in inst.operands)
+        mentioned.update(word for inst in routine.insts for word in inst.operands)
     for inst in module.globals:
         module.current = inst
         if inst.op.startswith("Type"):
@@ -145,13 +147,25 @@ def _define_globals(
     return variables
 
 
-def _vectors_moved(context: Context, routine: Routine) -> int:
+def _check_composites(context: Context, routines: dict[int, Routine]) -> None:
     """A few instructions on large arrays can come to very many. Tell so before building them."""
-    moved = [param.id for param in routine.params]
-    for block in routine.blocks.values():
-        moved += [inst.id for inst in block.phis + block.body if inst.op in ("Load", "Phi")]
-        moved += [inst.operands[1] for inst in block.body if inst.op == "Store"]
-    return sum(context.type_of(id).size for id in moved)
+    moved = held = 0
+    for routine in routines.values():
+        for inst in (*routine.params, *routine.insts):
+            context.module.current = inst
+            size = context.types[inst.type].size if inst.type else 0
+            held += size
+            if inst.op in ("FunctionParameter", "Load", "Phi"):
+                moved += size
+            elif inst.op == "Store":
+                moved += context.type_of(inst.operands[1]).size
+            elif inst.op == "CopyMemory":
+                moved += 2 * context.types.pointee(context.type_of(inst.operands[0])).size
+            check_instructions(moved)
+            if held > _MOST_PARTS:
+                raise LimitError(
+                    f"its arrays and structs have more than the limit of {_MOST_PARTS:,} parts"
+                )
 
 
 def _initialize(context: Context, variables: list[Inst]) -> None:

@@ -24,7 +24,7 @@ from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any, NamedTuple, TypeVar
 
-from nirlab.errors import LimitError
+from nirlab.formats.sizes import check_nesting
 from nirlab.formats.spirv.binary import DamagedError, Inst, UnsupportedError
 from nirlab.formats.spirv.calls import give_result
 from nirlab.formats.spirv.context import Context
@@ -34,7 +34,6 @@ from nirlab.formats.spirv.phis import PhiVariables
 from nirlab.formats.spirv.switches import in_falling_order, literals_by_target
 from nirlab.ir import Block, Body, Builder, Construct, Cursor, If, Value, Variable, control_flow
 from nirlab.ir.records import Notes
-from nirlab.limits import MAX_NESTING
 from nirlab.progress import Progress
 
 _Result = TypeVar("_Result")
@@ -81,8 +80,7 @@ class _Run:
 
     def inner(self, body: Body, end: int) -> _Run:
         depth = self.depth + self.sunk + 1
-        if depth > MAX_NESTING:
-            raise LimitError(f"control flow is nested deeper than the limit of {MAX_NESTING:,}")
+        check_nesting(depth)
         return _Run(body, end, depth, self.loop)
 
 

@@ -7,6 +7,9 @@ from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 
+from nirlab.errors import LimitError
+from nirlab.limits import MAX_INSTRUCTIONS
+
 # A clean dump needs neither of these two, so they are left for `re` to compile on first use.
 # The start of a line that can only be NIR, from inside a function.
 _CODE = (
@@ -25,6 +28,7 @@ _VALIDATOR_LINE = re.compile(r"NIR validation failed|\d+ (?:additional )?errors:
 # Spaces inside parentheses. A function from SPIR-V may be called `random(`, so names are spared.
 _SPACED = re.compile(r"((?:impl|call|decl_function) +\S++)|\( +|(?<! ) +\)")
 _HEAD = 300  # No prefix is longer than this.
+_MOST_LINES = 5 * MAX_INSTRUCTIONS
 
 FENCES = ("```", "~~~")
 HEADER = "shader: MESA_SHADER_"
@@ -69,6 +73,8 @@ def read_page(text: str) -> Page:
     if "\r" in text:
         text = re.sub(r"\r*\n|\r", "\n", text)
     text = text.removesuffix("\n")
+    if len(text) > _MOST_LINES and text.count("\n") >= _MOST_LINES:
+        raise LimitError(f"the text is past the limit of {_MOST_LINES:,} lines")
     raw = text.split("\n")
     tidied = tidy(text)
     lines = raw if tidied == text else tidied.split("\n")

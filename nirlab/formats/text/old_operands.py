@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 from nirlab.formats.text.instructions import check_length, read_instr
 from nirlab.formats.text.scope import TEMPORARY, Scope, UnreadableError
+from nirlab.ir.opcodes import BIT_SIZES, VECTOR_SIZES
 from nirlab.ir.records import InstrRecord
 from nirlab.ir.types import glsl_type
 from nirlab.ir.values import format_channels, parse_channels
 
 _DIVERGENCE = r"(?:(?P<{}>con|div) +)?"
-_REGISTER = r"(?P<register>g?r\d{1,9})(?:\[(?P<base>\d{1,9})(?: \+ (?P<indirect>.+))?\])?"
+_REGISTER = r"(?P<register>g?r\d{1,9}|\*%\w+)(?:\[(?P<base>\d{1,9})(?: \+ (?P<indirect>.+))?\])?"
 _SHAPE = (
     rf"{_DIVERGENCE.format('before')}(?:vec(?P<width>\d\d?)(?: +(?P<bits>\d\d?))?"
     rf"|(?P<size>\d\d?)(?:x(?P<times>\d\d?))?) +(?:\(packed\) )?{_DIVERGENCE.format('after')}"
@@ -84,13 +85,18 @@ class Operands:
         self.before.append(f"{shape[0]}x{shape[1]} {name} = {operation}")
         return name
 
+    def _record(self, value: str) -> InstrRecord | None:
+        return self.scope.records.get(self.scope.operands.get(value, (0,))[0])
+
     def shape_of(self, value: str) -> tuple[int, int] | None:
-        record = self.scope.records.get(self.scope.operands.get(value, (0,))[0])
+        record = self._record(value)
         return (record.bit_size, record.num_components) if record else self.shapes.get(value)
 
     def _access(self, match: re.Match[str]) -> tuple[tuple[int, int], str, str]:
         """A register's shape, the suffix of the intrinsic that reaches it, and its sources."""
         register = match["register"]
+        if register[0] == "*":  # In a parallel copy of recent Mesa: a `@decl_reg`.
+            return self._declared_shape(register[1:]), "", register[1:]
         if register not in self.registers:
             self.scope.notice(f"{register} is not declared here; taken as 32x4")
             self._declare(register, (32, 4), 0)
@@ -98,11 +104,17 @@ class Operands:
             return self.registers[register], "", f"%{register}"
         if match["indirect"].count("[") > 8:
             raise UnreadableError("these registers are nested too deeply", register)
-        return (
-            self.registers[register],
-            "_indirect",
-            f"%{register}, {self.value(match['indirect'])}",
-        )
+        offset = self.value(match["indirect"])
+        return self.registers[register], "_indirect", f"%{register}, {offset}"
+
+    def _declared_shape(self, name: str) -> tuple[int, int]:
+        record = self._record(name)
+        sizes = dict(record.attrs) if record and record.op == "decl_reg" else {}
+        bits, width = sizes.get("bit_size"), sizes.get("num_components")
+        if bits in BIT_SIZES and width in VECTOR_SIZES:
+            return bits, width
+        self.scope.notice(f"the register {name} is not declared here; taken as 32x1")
+        return 32, 1
 
     def value(self, text: str) -> str:
         """A source as an SSA value: a register is loaded first."""

@@ -50,9 +50,9 @@ class Upgrader:
         if not line or self.operands.read_declaration(line):
             return []
         if condition := re.fullmatch(r"if +(\S.*?) *\{", line):
-            hint = f" // {comments[-1]}" if comments and line.startswith("if") else ""
+            hint = f" // {comments[-1]}" if comments else ""
             lines = [f"if {self.operands.value(condition[1])}{hint} {{"]
-        elif re.search(r"= (?:%\w+|g?r\d+)(?:;|$)", line):
+        elif re.search(r"= (?:\*?%\w+(?: \([^()]*\))?|g?r\d+)(?:;|$)", line):
             copies = [copy.partition(" = ") for copy in line.removeprefix("pcopy: ").split("; ")]
             lines = [
                 f"{self.operands.result(to).start}parallel_copy {self.operands.value(of)}"
@@ -80,10 +80,11 @@ class Upgrader:
             return self._intrinsic(result, text, comments)
         if word.startswith("deref_"):
             text = self._deref(text, comments)
+        elif word == "load_const":  # For some years, 64 bits were padded with spaces.
+            text = re.sub("0x +", "0x", text)
         elif word in TEX_OPS or word.startswith("("):
-            text = f"{word} {_TEX_ITEM.sub(self._texture, rest)}".replace(
-                "comparitor", "comparator"
-            )
+            items = _TEX_ITEM.sub(self._texture, rest).replace("comparitor", "comparator")
+            text = f"{word} {items}"
         elif word == "call" and "%" not in rest:
             callee, _, arguments = rest.partition(" ")
             paths = [path.removeprefix("returning ") for path in split_list(arguments)]
@@ -101,10 +102,7 @@ class Upgrader:
     def _alu(self, result: Result, word: str, rest: str) -> str:
         rest, _, comment = rest.partition("//")
         old_op, flags = re.split(r"(?=[!.]|$)", word, maxsplit=1)
-        matches = [_ALU_SOURCE.fullmatch(text) or text for text in split_list(rest)]
-        sources = [match for match in matches if not isinstance(match, str)]
-        for text in (match for match in matches if isinstance(match, str)):
-            raise UnreadableError("expected a source, such as ssa_5.xy or -abs(r0)", text)
+        sources = list(map(_match_source, split_list(rest)))
         values = [self.operands.value(source["value"]) for source in sources]
         first_size = (self.operands.shape_of(values[0]) or (result.bit_size, 0))[0]
         op, compares_to_zero = old_names.alu_op(old_op, result.bit_size, first_size)
@@ -181,6 +179,12 @@ class Upgrader:
         if path[0].isdigit():
             return f"{item[0]},"
         return f"{self.operands.pointer(path)} ({role}_deref),"
+
+
+def _match_source(text: str) -> re.Match[str]:
+    if match := _ALU_SOURCE.fullmatch(text):
+        return match
+    raise UnreadableError("expected a source, such as ssa_5.xy or -abs(r0)", text)
 
 
 def _spread(swizzle: tuple[int, ...], fixed_width: int, result: Result) -> tuple[int, ...]:

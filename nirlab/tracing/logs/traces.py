@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from itertools import pairwise
 
-from nirlab.errors import Fault
+from nirlab.errors import Fault, LimitError
 from nirlab.files import decode
 from nirlab.formats.log.gaps import Named
 from nirlab.formats.log.index import Index, Run
 from nirlab.formats.text.reader import Dump, read_dump
 from nirlab.ir import Snapshot
+from nirlab.limits import MAX_SHADER_BYTES
 from nirlab.tracing.logs.chain import Chain
 from nirlab.tracing.steps import Step, Trace
 
@@ -94,7 +95,8 @@ class LogTrace(Trace):
     @cached_property
     def line_count(self) -> int:
         """The size of its first dump."""
-        text = self._index.read(self._run.dumps[0])
+        first = self._run.dumps[0]
+        text = self._index.read(first, min(self._index.size(first), MAX_SHADER_BYTES))
         return text.count(b"\n", 0, text.rfind(b"block ")) + 2
 
     @cached_property
@@ -162,11 +164,20 @@ class LogTrace(Trace):
         return self._index.store.line_at(self._index.starts[dump])
 
     def _read(self, dump: int) -> Dump:
-        index = self._index
-        text, line = decode(index.read(dump)), self._line_of(dump)
-        if not dump and index.starts[0] < _PREFACE:  # so that what precedes it is listed as skipped
-            text, line = index.store.text(0, index.starts[0]) + text, 1
-        return read_dump(text, index.store.name, line)._replace(line=self._line_of(dump))
+        index, store, line = self._index, self._index.store, self._line_of(dump)
+        start, size = index.starts[dump], index.size(dump)
+        if size > MAX_SHADER_BYTES:
+            raise LimitError(
+                f"{store.name or 'the text'}: line {line}: this dump is past the limit of "
+                f"{MAX_SHADER_BYTES >> 20} MB"
+            )
+        has_preface = not dump and start < _PREFACE  # It is read, so that it is listed as skipped.
+        text = store.text(0 if has_preface else start, start + size)
+        found = read_dump(text, store.name, 1 if has_preface else line)._replace(line=line)
+        if unread := index.starts[dump + 1] - start - size:
+            notice = f"skipped {unread:,} more bytes, as not part of the dump"
+            return found._replace(notices=(*found.notices, notice))
+        return found
 
 
 def _unnamed(position: int) -> str:
