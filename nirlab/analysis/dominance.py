@@ -113,9 +113,16 @@ class BlockDominance(NamedTuple):
     leave: int
 
 
+def dominator_tree(impl: Function) -> DominatorTree:
+    return DominatorTree(impl.derived(BlockGraph))
+
+
 def compute_dominance(impl: Function) -> dict[Block, BlockDominance]:
-    graph = BlockGraph(impl)
-    tree = DominatorTree(graph)
+    return impl.derived(_tabulate)
+
+
+def _tabulate(impl: Function) -> dict[Block, BlockDominance]:
+    graph, tree = impl.derived(BlockGraph), impl.derived(dominator_tree)
     frontiers = finish(frontier_steps(graph, tree.idoms))
     blocks, block_at = graph.blocks, graph.blocks.__getitem__
     return {

@@ -101,5 +101,5 @@ def summarize(graph: BlockGraph) -> list[Summary[Value]]:
 
 
 def compute_liveness(impl: Function) -> dict[Block, LiveSets[Value]]:
-    graph = BlockGraph(impl)
+    graph = impl.derived(BlockGraph)
     return dict(zip(graph.blocks, finish(liveness_steps(graph, summarize(graph))), strict=True))

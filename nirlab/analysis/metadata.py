@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from nirlab.analysis.dominance import compute_dominance
 from nirlab.analysis.liveness import compute_liveness
 from nirlab.analysis.loops import LoopOptions, analyze_loops
+from nirlab.collector import without_collection
 from nirlab.errors import MetadataError
 from nirlab.ir import Block, Function, Instr, Metadata
-from nirlab.ir.snapshot import without_collection
 
 
 class Analysis(NamedTuple):

@@ -13,16 +13,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Container, Iterable
 from functools import cached_property
+from operator import attrgetter
 
-from nirlab.analysis.dominance import DominatorTree
+from nirlab.analysis.dominance import dominator_tree
 from nirlab.analysis.flow import BlockGraph
 from nirlab.analysis.signatures import CHECKS
+from nirlab.collector import without_collection
 from nirlab.errors import Fault, NirlabError, ValidationError
 from nirlab.ir import Block, Function, If, Instr, Node, Phi, Shader, Src
 from nirlab.ir.opcodes import BIT_SIZES, VECTOR_SIZES
 from nirlab.ir.printer import format_instr
-from nirlab.ir.snapshot import without_collection
+
+_INDEX, _SRCS, _USES, _WIDTH = map(attrgetter, ("index", "srcs", "_uses", "num_components"))
+_SHARED = "its source {!r} belongs to another instruction too"
 
 
 def validate(shader: Shader) -> None:
@@ -35,17 +40,17 @@ def find_faults(shader: Shader) -> list[Fault]:
     if not isinstance(shader, Shader):
         raise NirlabError(f"only a shader can be validated, not {type(shader).__name__}")
     with without_collection():
-        return [fault for impl in shader.impls for fault in _Validator(impl).run()]
+        return [fault for impl in shader.impls for fault in Validator(impl).run()]
 
 
-class _Validator:
+class Validator:
+    """Checks one function. It is good for as long as the control flow stays as it is."""
+
     def __init__(self, impl: Function) -> None:
         self.impl = impl
-        self.graph = BlockGraph(impl)
-        self.tree = DominatorTree(self.graph)
+        self.graph = impl.derived(BlockGraph)
+        self.tree = impl.derived(dominator_tree)
         self.faults: list[Fault] = []
-        self.indices: set[int] = set()
-        self.unmatched_uses = 0
 
     @cached_property
     def labels(self) -> dict[int, str]:
@@ -61,15 +66,31 @@ class _Validator:
     def name(self, block: Block | None) -> str:
         return self.labels.get(block.id if block else 0, "a block outside the function")
 
-    def run(self) -> list[Fault]:
-        for block in self.impl.blocks:
+    def run(self, suspects: Iterable[Instr] | None = None) -> list[Fault]:
+        """The faults, in source order. With `suspects`, only their signatures are checked."""
+        blocks = self.impl.blocks
+        instrs = [instr for block in blocks for instr in block.instrs]
+        self.check_signatures(instrs if suspects is None else suspects)
+        for block in blocks:
             self.check_place(block)
-            self.check_block(block)
+            self.check_users(block)
         if self.impl.end_block.first is not None:
             self.complain(self.impl.end_block.first, "the end block must stay empty")
-        if self.unmatched_uses:
-            self.find_outside_users()
+        self.check_indices([*filter(_WIDTH, instrs)])
+        self.check_use_lists(instrs)
+        if self.faults:
+            nodes = [node for block in blocks for node in (block, *block.instrs, block.next)]
+            order = {node.id: position for position, node in enumerate(nodes) if node}
+            self.faults.sort(key=lambda fault: order.get(fault.node, len(nodes)))
         return self.faults
+
+    def check_signatures(self, instrs: Iterable[Instr]) -> None:
+        for instr in instrs:
+            for complaint in CHECKS[instr.kind](instr):
+                self.complain(instr, complaint)
+            width = instr.num_components
+            if width and (instr.bit_size not in BIT_SIZES or width not in VECTOR_SIZES):
+                self.complain(instr, f"NIR has no {instr.bit_size}x{width} values")
 
     def check_place(self, block: Block) -> None:
         if not self.impl.structured:
@@ -78,43 +99,33 @@ class _Validator:
         elif isinstance(block.next, Block):
             self.complain(block, f"it was split from {self.name(block.next)} and not stitched")
 
-    def check_block(self, block: Block) -> None:
-        earlier: set[Instr] = set()
-        for instr in block.instrs:
-            for complaint in CHECKS[instr.kind](instr):
-                self.complain(instr, complaint)
-            if isinstance(instr, Phi):
-                self.check_phi(instr, block)
-            else:
-                self.check_sources(instr, block, earlier)
-            if instr.num_components:
-                self.check_value(instr)
-            earlier.add(instr)
+    def check_users(self, block: Block, only: Container[Instr | If] | None = None) -> None:
+        """That the block's instructions, and the if after it, can see the values that they use."""
+        earlier: set[Instr | If] = set()
+        users: tuple[Instr | If, ...] = block.instrs
         if isinstance(block.next, If):
-            self.check_sources(block.next, block, earlier)
+            users = (*users, block.next)
             if block.next.condition.num_components != 1:
                 self.complain(block.next, "the condition is not a scalar")
-
-    def check_value(self, value: Instr) -> None:
-        self.unmatched_uses += len(value._uses)
-        if value.index in self.indices or value.index >= self.impl.next_index:
-            self.complain(value, f"the index of {value.label} is taken, or was never given out")
-        self.indices.add(value.index)
-        if value.bit_size not in BIT_SIZES or value.num_components not in VECTOR_SIZES:
-            self.complain(value, f"NIR has no {value.bit_size}x{value.num_components} values")
-
-    def check_sources(self, user: Instr | If, block: Block, earlier: set[Instr]) -> None:
-        self.unmatched_uses -= len(user.srcs)
-        for src in user.srcs:
-            value = src.value
-            if src.user is not user or src.slot < 0:
-                self.complain(user, f"its source {src!r} belongs to another instruction too")
-            elif not value.num_components:
-                self.complain(user, f"it uses `{value!r}`, which gives no value")
-            elif value.parent is not block:
-                self.check_dominance(src, block)
-            elif value not in earlier:
-                self.complain(user, f"{value.label} is used before it is defined")
+        for user in users:
+            if only is not None and user not in only:
+                pass
+            elif type(user) is Phi:
+                self.check_phi(user, block)
+            else:
+                for src in user.srcs:
+                    value = src.value
+                    if src.user is not user or src.slot < 0:
+                        self.complain(user, _SHARED.format(src))
+                    elif not value.num_components:
+                        self.complain(user, f"it uses `{value!r}`, which gives no value")
+                    elif value in earlier:
+                        pass
+                    elif value.parent is block:
+                        self.complain(user, f"{value.label} is used before it is defined")
+                    else:
+                        self.check_dominance(src, block)
+            earlier.add(user)
 
     def check_dominance(self, src: Src, block: Block) -> None:
         value, position = src.value, self.graph.position
@@ -131,14 +142,13 @@ class _Validator:
 
     def check_phi(self, phi: Phi, block: Block) -> None:
         graph = self.graph
-        self.unmatched_uses -= len(phi.srcs)
         if phi.prev is not None and not isinstance(phi.prev, Phi):
             self.complain(phi, "a phi must come before the other instructions of its block")
         predecessors = [graph.blocks[i] for i in graph.predecessors[graph.position[block]]]
         missing: dict[object, Block] = {predecessor.id: predecessor for predecessor in predecessors}
         for src in phi.srcs:
             if src.user is not phi:
-                self.complain(phi, f"its source {src!r} belongs to another instruction too")
+                self.complain(phi, _SHARED.format(src))
             elif predecessor := missing.pop(src.tag, None):
                 self.check_dominance(src, predecessor)
             else:
@@ -147,9 +157,21 @@ class _Validator:
         for predecessor in missing.values():
             self.complain(phi, f"it has no source for its predecessor {self.name(predecessor)}")
 
-    def find_outside_users(self) -> None:
-        inside = {*self.impl.instrs, *self.impl.ifs}
-        for value in self.impl.instrs:
+    def check_indices(self, values: list[Instr]) -> None:
+        indices, limit = set(map(_INDEX, values)), self.impl.next_index
+        if len(indices) == len(values) and max(indices, default=-1) < limit:
+            return
+        for value in values:
+            if value.index not in indices or value.index >= limit:
+                self.complain(value, f"the index of {value.label} is taken, or was never given out")
+            indices.discard(value.index)
+
+    def check_use_lists(self, instrs: list[Instr]) -> None:
+        ifs = self.impl.ifs
+        if sum(map(len, map(_USES, instrs))) == sum(map(len, map(_SRCS, instrs))) + len(ifs):
+            return
+        inside = {*instrs, *ifs}
+        for value in instrs:
             for src in value.uses:
                 if src.user not in inside:
                     self.complain(

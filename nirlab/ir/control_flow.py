@@ -112,14 +112,10 @@ def extract(begin: Cursor | Construct | Body, end: Cursor | None = None) -> Regi
         Cursor.after_phis(place.block) if isinstance(place.following, Phi) else place
         for place in (begin, end)
     )
-    head, last = begin.block, end.block
     _check_order(begin, end)
-    is_empty = head is last and begin.following is end.following
-    split(end)
-    first = split(Cursor(head, None if is_empty else begin.following))
+    head, first, last = begin.block, *_isolate(begin, end)
     # The exits are found by their edges, so before those are gone.
     nodes = [first]
-    last = first if head is last else last
     while nodes[-1] is not last:
         construct = cast(Construct, nodes[-1].next)
         nodes += [*construct.blocks, construct.after]
@@ -140,6 +136,8 @@ def reinsert(region: Region, cursor: Cursor) -> Cursor:
     first, last = body.first, body.last
     if first.impl is not head.impl:
         head.impl.refuse_foreign(first)
+    if [head, *head.ancestors][-1].parent is body:
+        raise EditError("a region cannot be reinserted inside itself")
     if isinstance(cursor.following, Phi):
         cursor = Cursor.after_phis(head)
     if body.is_empty or (first is last and not last.jump and cursor.following):
@@ -164,6 +162,24 @@ def reinsert(region: Region, cursor: Cursor) -> Cursor:
     stitch(last)
     stitch(head)
     return Cursor(head if last is first else last, cursor.following)
+
+
+def sink_rest(node: If, branch: Body) -> None:
+    """Move all that follows an if, in its list, to the end of the one branch that leads there.
+
+    The phis after the if become their values from that branch. All metadata is thrown away.
+    """
+    if branch.owner is not node or branch.last.jump:
+        raise EditError(f"the code after `{node!r}` can only join a branch of it that has no jump")
+    for phi in node.after.phis:
+        phi.replace_with(phi.value_from(branch.last))
+    # Unlike `extract`, this need not search the code for jumps: each still leads where it did.
+    first, last = _isolate(Cursor.after(node), Cursor.after(node.parent))
+    rest, head = surgery.extract(first, last), branch.last
+    node.impl.invalidate(Metadata.ALL, "extracting control flow")
+    stitch(node.after)
+    surgery.reinsert(rest, head)
+    stitch(head)
 
 
 def delete(code: Region | Construct | Body) -> None:
@@ -199,6 +215,15 @@ def _insert(cursor: Cursor, records: tuple[NodeRecord, ...], used: list[Value]) 
     body = surgery.build_region(block.impl, records, {value.id: value for value in used})
     surgery.reinsert(body, block)
     return block.next
+
+
+def _isolate(begin: Cursor, end: Cursor) -> tuple[Block, Block]:
+    """Split at both cursors. Returns the first and the last block between them."""
+    head, last = begin.block, end.block
+    is_empty = head is last and begin.following is end.following
+    split(end)
+    first = split(Cursor(head, None if is_empty else begin.following))
+    return first, first if head is last else last
 
 
 def _check_order(begin: Cursor, end: Cursor) -> None:

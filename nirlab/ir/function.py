@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NoReturn
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from nirlab.errors import EditError, MetadataError
 from nirlab.ir.events import ClosedJournal, Journal, Reason
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from nirlab.ir.shader import Shader
 
 _NAMED_BY_ID = (Instr, Node)
+_Derived = TypeVar("_Derived")
 
 
 class Function(ReadOnly):
@@ -25,7 +26,7 @@ class Function(ReadOnly):
 
     __slots__ = (
         *("id", "shader", "journal", "name", "params", "flags", "structured", "body", "end_block"),
-        *("next_index", "blocks_by_id", "_locals", "_blocks", "_results", "_invalidated_by"),
+        *("next_index", "blocks_by_id", "_locals", "_derived", "_results", "_invalidated_by"),
     )
     id: int
     shader: Shader
@@ -39,7 +40,7 @@ class Function(ReadOnly):
     next_index: int
     blocks_by_id: dict[int, Block]
     _locals: dict[int, Variable]
-    _blocks: tuple[Block, ...] | None
+    _derived: dict[Callable[[Function], Any], Any]  # emptied when blocks or edges change
     _results: dict[Metadata, Any]  # a table for each analysis that is valid
     _invalidated_by: dict[Metadata, str]
 
@@ -66,11 +67,7 @@ class Function(ReadOnly):
     @property
     def blocks(self) -> tuple[Block, ...]:
         """The blocks in source order, without the end block."""
-        blocks = self._blocks
-        if blocks is None:
-            blocks = tuple(self.body.blocks)
-            write(self, "_blocks", blocks)
-        return blocks
+        return self.derived(_list_blocks)
 
     @property
     def instrs(self) -> Iterator[Instr]:
@@ -91,6 +88,16 @@ class Function(ReadOnly):
     def inside_out(self) -> list[If | Loop]:
         """The ifs and loops in the order that they end: each after those inside it."""
         return [block.prev for block in self.blocks if isinstance(block.prev, (If, Loop))]
+
+    def derived(self, compute: Callable[[Function], _Derived]) -> _Derived:
+        """`compute(self)`, for what follows from the blocks and edges alone.
+
+        This only saves work. Unlike metadata it cannot go stale, and no pass can tell it is kept.
+        """
+        if compute not in self._derived:
+            self._derived[compute] = compute(self)
+        result: _Derived = self._derived[compute]
+        return result
 
     def block_labels(self) -> dict[int, str]:
         """What the text calls each block, by id. It neither needs nor touches metadata."""
@@ -180,3 +187,7 @@ class Function(ReadOnly):
             if isinstance(journal, ClosedJournal):
                 journal.emit("", self.id, node.id)
         raise EditError(f"`{node!r}` belongs to another function or shader than this {self.name}")
+
+
+def _list_blocks(impl: Function) -> tuple[Block, ...]:
+    return tuple(impl.body.blocks)

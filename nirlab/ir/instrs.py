@@ -266,6 +266,18 @@ class Jump(_Fixed):
         self.impl.invalidate(Metadata.ALL, f"removing a `{self.op}`")
         repair_phis(block, before)
 
+    def _attach(self, block: Block, following: Instr | None) -> None:
+        super()._attach(block, following)
+        self._touch()
+
+    def _detach(self) -> None:
+        super()._detach()
+        self._touch()
+
+    def _touch(self) -> None:
+        super()._touch()
+        self.impl._derived.clear()
+
 
 KINDS: dict[str, type[Instr]] = {
     cls.kind: cls
@@ -278,6 +290,11 @@ def new_undef(impl: Function, bit_size: int, num_components: int) -> Undef:
     undef = Undef(impl, "undefined", (), None, bit_size, num_components)
     undef._attach(impl.start_block, impl.start_block.first)
     return undef
+
+
+def make_undefined(value: Value) -> None:
+    """Replace a value by an undef."""
+    value.replace_with(new_undef(value.impl, value.bit_size, value.num_components))
 
 
 def repair_phis(block: Block, old_successors: Iterable[Block]) -> None:

@@ -182,9 +182,14 @@ def _reads_floats(op: str) -> bool:
     return signature is not None and all(type.base == "float" for type in signature.inputs)
 
 
+def _are_floats(values: tuple[int, ...], bit_size: int) -> bool:
+    """Whether they can be read so. The validator has to print broken constants too."""
+    return bit_size in (16, 32, 64) and not any(bits >> bit_size for bits in values)
+
+
 def _looks_like_float(values: tuple[int, ...], bit_size: int) -> bool:
     """Constants have no type, so the annotation shows the more plausible reading."""
-    if bit_size < 32 or not any(values):
+    if bit_size < 32 or not any(values) or not _are_floats(values, bit_size):
         return False
     return all(not bits or 1e-6 <= abs(as_float(bits, bit_size)) <= 1e7 for bits in values)
 
@@ -198,7 +203,7 @@ def _float(bits: int, bit_size: int) -> str:
 def _inline_constant(values: tuple[int, ...], bit_size: int, is_float: bool) -> str:
     if bit_size == 1:
         words = [str(bool(bits)).lower() for bits in values]
-    elif (is_float and bit_size > 8) or _looks_like_float(values, bit_size):
+    elif (is_float and _are_floats(values, bit_size)) or _looks_like_float(values, bit_size):
         words = [_float(bits, bit_size) for bits in values]
     else:
         words = [hex(bits) for bits in values]
@@ -216,7 +221,7 @@ def _load_const(values: tuple[int, ...], bit_size: int) -> str:
     exact = ", ".join([f"0x{bits:0{bit_size // 4}x}" for bits in values])
     if _looks_like_float(values, bit_size):
         reading = ", ".join([_float(bits, bit_size) for bits in values])
-    elif max(values) > 9:
+    elif bit_size > 0 and max(values, default=0) > 9:
         reading = ", ".join([str(as_signed(bits, bit_size)) for bits in values])
     else:
         return f"load_const ({exact})"

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from nirlab.collector import without_collection
 from nirlab.errors import Fault, LimitError, NirlabError
 from nirlab.ir import records
 from nirlab.ir.events import Event, Reason
@@ -21,7 +22,6 @@ from nirlab.ir.instrs import DerefAttrs, TexAttrs
 from nirlab.ir.metadata import Metadata
 from nirlab.ir.schema import check_record
 from nirlab.ir.shader import Shader
-from nirlab.ir.snapshot import without_collection
 from nirlab.ir.types import Member, Type
 from nirlab.ir.variables import Constant, Variable
 

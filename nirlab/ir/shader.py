@@ -6,13 +6,14 @@ import re
 from typing import Any, NoReturn
 
 import nirlab
+from nirlab.collector import without_collection
 from nirlab.errors import EditError, NirlabError, StaleReferenceError
 from nirlab.ir.events import SHADER, ClosedJournal, Journal
 from nirlab.ir.function import Function
 from nirlab.ir.metadata import Metadata
 from nirlab.ir.readonly import ReadOnly, write
 from nirlab.ir.records import BlockRecord, FunctionRecord, Header, Param, Snapshot
-from nirlab.ir.snapshot import freeze_function, thaw_function, without_collection
+from nirlab.ir.snapshot import freeze_function, thaw_function
 from nirlab.ir.types import Member, Type, glsl_type
 from nirlab.ir.variables import Variable
 

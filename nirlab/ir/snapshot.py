@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, cast
 
+from nirlab.collector import without_collection as without_collection
 from nirlab.ir.function import Function
 from nirlab.ir.instrs import KINDS
 from nirlab.ir.readonly import write
@@ -23,18 +22,6 @@ from nirlab.ir.values import Instr, InstrFields, Src, SrcFields, join
 
 if TYPE_CHECKING:
     from nirlab.ir.shader import Shader
-
-
-@contextmanager
-def without_collection() -> Iterator[None]:
-    """Pause the garbage collector, which would walk the whole shader again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def freeze_body(body: Body) -> tuple[NodeRecord, ...]:
@@ -89,13 +76,12 @@ def thaw_function(record: FunctionRecord, shader: Shader) -> Function:
     impl = Function()
     for name in ("id", "name", "params", "flags", "structured", "next_index"):
         write(impl, name, getattr(record, name))
-    for name in ("_results", "_invalidated_by"):
+    for name in ("_derived", "_results", "_invalidated_by"):
         write(impl, name, {})
     write(impl, "blocks_by_id", _BlockTable(impl))
     write(impl, "shader", shader)
     write(impl, "journal", shader.journal)
     write(impl, "_locals", {var.id: var for var in record.locals})
-    write(impl, "_blocks", None)
     values: dict[int, Instr] = {}
     for stray in record.strays:
         values[stray.id] = _stray(impl, stray)

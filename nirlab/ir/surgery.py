@@ -80,7 +80,7 @@ def set_continue(loop: Loop, body: Body | None) -> None:
     if body is not None:
         write(body, "owner", loop)
     write(loop, "continue_body", body)
-    write(loop.impl, "_blocks", None)
+    loop.impl._derived.clear()
 
 
 def _move_instrs(source: Block, first: Instr, target: Block) -> None:
@@ -110,4 +110,4 @@ def _splice(first: Node, last: Node, body: Body, previous: Node | None, after: N
     while node is not None and node is not after:
         write(node, "parent", body)
         node = node.next
-    write(first.impl, "_blocks", None)
+    first.impl._derived.clear()

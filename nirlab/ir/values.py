@@ -345,6 +345,8 @@ class Instr(InstrFields, ReadOnly):
             block.impl.refuse_foreign(self)
         impl.journal.emit("insert", impl.id, self.id, (block.id, following and following.id))
         previous = block.last if following is None else following.prev
+        if previous is not None and previous.kind == "jump":
+            previous._touch()  # A jump makes edges only while it is last.
         write(self, "parent", block)
         join(block, previous, self)
         join(block, self, following)
@@ -366,6 +368,8 @@ class Instr(InstrFields, ReadOnly):
         block, impl = self.block, self.impl
         impl.journal.emit("remove", impl.id, self.id)
         join(block, self.prev, self.next)
+        if self.prev is not None and self.prev.kind == "jump":
+            self.prev._touch()
         write(self, "parent", None)
         for src in self.srcs:
             src._unlink()

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, overload
 
 from nirlab.analysis import require
+from nirlab.collector import without_collection
 from nirlab.errors import NirlabError, PassError
 from nirlab.ir import Builder, Function, Instr, Metadata, Shader, Src
-from nirlab.ir.snapshot import without_collection
 
 Body = Callable[..., bool | Instr | Src | None]
 

@@ -12,11 +12,13 @@ interfere: unless one's value is defined while another's is live. Each set gets 
 In Mesa this is a stage inside `nir_convert_from_ssa`.
 """
 
-from collections import defaultdict
+from itertools import product
+from typing import NamedTuple
 
 from nirlab.analysis import require
 from nirlab.analysis.liveness import used_by
 from nirlab.ir import (
+    Block,
     Builder,
     Cursor,
     Function,
@@ -60,45 +62,60 @@ def coalesce(impl: Function) -> bool:
     return True
 
 
+class _Life(NamedTuple):
+    """A value's life in one block, counted in groups of simultaneous instructions."""
+
+    value: Value
+    start: int  # -1 if it is defined in another block
+    end: int
+
+    def spoils(self, other: "_Life") -> bool:
+        """Whether this value is defined while the other is live."""
+        if isinstance(self.value, ParallelCopy) and self.value.srcs[0].value is other.value:
+            return False  # They hold the same thing, so they may overlap.
+        return self.start == other.start >= 0 or other.start < self.start < other.end
+
+
 class _Sets:
-    """Values that will share a register. Each set knows the values that it interferes with."""
+    """Values that will share a register. Each set knows where its values are live."""
 
     def __init__(self, impl: Function, values: list[Value]) -> None:
         self.members = {value: [value] for value in values}
-        self.conflicts = _interference(impl, set(values))  # of a set, under its first member
+        self.lives = _lives(impl, values)  # of a set, under its first member
 
     def interfere(self, a: Value, b: Value) -> bool:
-        smaller, larger = sorted((self.members[a], self.members[b]), key=len)
-        return smaller is not larger and not self.conflicts[larger[0]].isdisjoint(smaller)
+        smaller, larger = sorted((self.lives[self.members[v][0]] for v in (a, b)), key=len)
+        return smaller is not larger and any(
+            one.spoils(other) or other.spoils(one)
+            for block, lives in smaller.items()
+            for one, other in product(lives, larger.get(block, ()))
+        )
 
     def merge(self, a: Value, b: Value) -> None:
         smaller, larger = sorted((self.members[a], self.members[b]), key=len)
         if smaller is not larger:
-            self.conflicts[larger[0]] |= self.conflicts.pop(smaller[0], set())
+            for block, lives in self.lives.pop(smaller[0]).items():
+                self.lives[larger[0]].setdefault(block, []).extend(lives)
             larger += smaller
             self.members.update(dict.fromkeys(smaller, larger))
 
 
-def _interference(impl: Function, values: set[Value]) -> defaultdict[Value, set[Value]]:
+def _lives(impl: Function, values: list[Value]) -> dict[Value, dict[Block, list[_Life]]]:
     require(impl, Metadata.LIVE_DEFS)
-    conflicts: defaultdict[Value, set[Value]] = defaultdict(set)
+    lives: dict[Value, dict[Block, list[_Life]]] = {value: {} for value in values}
     for block in impl.blocks:
-        live = values.intersection(impl.look_up(Metadata.LIVE_DEFS, block).live_out)
-        if isinstance(block.next, If):
-            live |= values.intersection(used_by(block.next))
-        for group in reversed(simultaneous(block)):
-            defined = [instr for instr in group if instr in values]
-            live.update(defined)
-            for value in defined:
-                # A copy and its source hold the same thing, so they may overlap.
-                same = value.srcs[0].value if isinstance(value, ParallelCopy) else value
-                for other in live - {value, same}:
-                    conflicts[value].add(other)
-                    conflicts[other].add(value)
-            live.difference_update(defined)
-            if not isinstance(group[0], Phi):
-                live.update(used for instr in group for used in used_by(instr) if used in values)
-    return conflicts
+        groups = simultaneous(block)
+        starts, ends = {}, {}
+        for position, group in enumerate(groups):
+            for instr in group:
+                starts[instr] = ends[instr] = position
+                ends.update(dict.fromkeys(() if instr.op == "phi" else used_by(instr), position))
+        condition = used_by(block.next) if isinstance(block.next, If) else ()
+        live_out = impl.look_up(Metadata.LIVE_DEFS, block).live_out
+        ends.update(dict.fromkeys((*condition, *live_out), len(groups)))
+        for value in filter(lives.__contains__, ends):
+            lives[value][block] = [_Life(value, starts.get(value, -1), ends[value])]
+    return lives
 
 
 def _assign_registers(impl: Function, sets: _Sets) -> dict[Value, Intrinsic]:

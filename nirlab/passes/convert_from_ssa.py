@@ -4,8 +4,7 @@
     b1:  %2 = phi b0: %0, b4: %3 =>    b1:
          %3 = iadd %2, %1                   r0 = iadd r0, %1
 
-Mesa's checks interference by walking the dominator tree, and has one instruction for each whole
-parallel copy.
+Mesa's keeps each set in dominance order, so one walk over two sets shows whether they interfere.
 """
 
 from nirlab.ir import Function, Metadata

@@ -21,7 +21,7 @@ from nirlab.passes.scaffolding import rebuild_at_uses
 @function_pass(requires=Metadata.DOMINANCE, preserves=Metadata.CONTROL_FLOW)
 def convert_to_lcssa(impl: Function) -> bool:
     """Add a phi after each loop for every value of the loop that is used outside it."""
-    graph = BlockGraph(impl)
+    graph = impl.derived(BlockGraph)
     progress = False
     for loop in impl.inside_out:
         if not isinstance(loop, Loop) or not loop.after.is_reachable:

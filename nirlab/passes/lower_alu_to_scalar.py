@@ -4,7 +4,7 @@
                                        32   %4 = fadd %0.y, %1.x
                                        32x2 %5 = vec2 %3, %4
 
-Mesa's takes a filter, and also splits the packing opcodes.
+Mesa's takes a filter, and splits some packing opcodes if the driver asks.
 """
 
 import re

@@ -7,8 +7,8 @@
         STEP                           }
     }
 
-Mesa's moves the list when one path reaches it, and otherwise puts it at the top of the loop under
-a flag. This one always copies it.
+Mesa's first removes every continue, by moving or guarding the code after it, and then puts the list
+once at the end of the body. This one copies it.
 """
 
 from nirlab.ir import Cursor, Function, Loop, Metadata

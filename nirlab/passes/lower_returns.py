@@ -13,7 +13,7 @@ Mesa's tests the flag with the rest in the else branch; this one tests its negat
 """
 
 from nirlab.ir import Block, Builder, Construct, Cursor, Function, If, Loop, Metadata, Variable
-from nirlab.ir.control_flow import Region, delete, extract, reinsert
+from nirlab.ir.control_flow import delete, extract, sink_rest
 from nirlab.passes.base import function_pass
 from nirlab.passes.scaffolding import Scaffolding
 
@@ -77,18 +77,12 @@ def _remove_early_returns(impl: Function, blocks: list[Block]) -> None:
         elif node.after.next or Cursor.after(node).following:
             if isinstance(node, If) and node in one_sided:
                 impl.explain("what follows {} runs only in the branch that does not return", node)
-                for phi in node.after.phis:
-                    phi.replace_with(phi.value_from(one_sided[node].last))
-                reinsert(_rest(node), Cursor.after(one_sided[node]))
+                sink_rest(node, one_sided[node])
             else:
                 _guard_rest(node, flag)
     scaffolding = Scaffolding(impl)
     scaffolding.repair_dominance()
     scaffolding.take_down()
-
-
-def _rest(node: Construct) -> Region:
-    return extract(Cursor.after(node), Cursor.after(node.parent))
 
 
 def _break_if_set(loop: Loop, flag: Variable) -> None:
@@ -102,4 +96,4 @@ def _guard_rest(node: Construct, flag: Variable) -> None:
     node.impl.explain("what follows {} runs only if the function has not returned", node)
     b = Builder(Cursor.after(node))
     with b.if_(b.inot(b.load(flag))) as guard:
-        reinsert(_rest(guard), b.cursor)
+        sink_rest(guard, guard.then_body)

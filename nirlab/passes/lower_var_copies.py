@@ -7,7 +7,8 @@
 
 A struct whose members the text did not list is still copied whole.
 
-Mesa's also expands wildcards, and keeps access qualifiers; this one leaves such copies.
+Mesa's needs `nir_split_var_copies` first, and then expands wildcards and keeps access qualifiers.
+This one leaves copies that have either.
 """
 
 from nirlab.ir import Builder, Deref, Instr, Intrinsic, Metadata

@@ -3,7 +3,7 @@
     %1 = load_const (0x8)
     %2 = imul %0, %1             =>    %4 = ishl %0, 3
 
-Mesa's has thousands of rules, some of which lower opcodes for the hardware or use value ranges.
+Mesa's has far more rules, some of which lower opcodes for the hardware or use value ranges.
 """
 
 from functools import cache

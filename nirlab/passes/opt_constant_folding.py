@@ -9,9 +9,8 @@ The interpreter evaluates opcodes with the same code, so the two cannot disagree
 Mesa's also folds loads of constant data, some intrinsics and texture sources.
 """
 
-from functools import lru_cache
-
 from nirlab.ir import Alu, Builder, Function, Metadata
+from nirlab.ir.folding import fold
 from nirlab.passes.base import function_pass
 
 
@@ -23,21 +22,8 @@ def opt_constant_folding(impl: Function) -> bool:
         if not isinstance(instr, Alu) or instr.srcs[0].value.op != "load_const":
             continue
         sources = [(src.bit_size, src.constant) for src in instr.srcs]
-        if all(values for _, values in sources) and (result := _fold(instr.op, *sources)):
+        if all(values for _, values in sources) and (result := fold(instr.op, *sources)):
             impl.explain("{} is folded: every source of the {} is a constant", instr, instr.op)
             instr.replace_with(Builder.before(instr).const(result, instr.bit_size))
             progress = True
     return progress
-
-
-@lru_cache(maxsize=4096)
-def _fold(op: str, *sources: tuple[int, tuple[int, ...]]) -> tuple[int, ...] | None:
-    """The bit patterns that `op` gives for sources that are each (bit size, bit patterns)."""
-    import numpy as np  # It takes longer to import than a small shader takes to optimise.
-
-    from nirlab.ir.semantics import MEANINGS, bits_dtype, evaluate
-
-    if op not in MEANINGS:
-        return None
-    arrays = [np.array(values, bits_dtype(bit_size)) for bit_size, values in sources]
-    return tuple(map(int, evaluate(op, *arrays)))

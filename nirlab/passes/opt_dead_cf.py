@@ -11,14 +11,13 @@
 Every removal extracts control flow, which throws away all metadata. So the search for dead ifs
 and loops requires dominance and liveness right before it uses them, and ends before it edits.
 
-Mesa's removes one dead node and starts again. This one finds them all first, and keeps a loop that
-never ends.
+Mesa's removes each dead node as it meets it, judging by uses and not by liveness. This one finds
+them all first, and keeps a loop that never ends.
 """
 
 from nirlab.analysis import require
 from nirlab.ir import (
     Block,
-    Builder,
     Construct,
     Cursor,
     Function,
@@ -30,6 +29,7 @@ from nirlab.ir import (
     Value,
 )
 from nirlab.ir.control_flow import delete, extract, reinsert
+from nirlab.ir.instrs import make_undefined
 from nirlab.passes.base import function_pass
 
 
@@ -76,7 +76,7 @@ def _delete_from(block: Block) -> bool:
     if block.first is None and block.next is None:
         return False
     for phi in block.phis:
-        phi.replace_with(Builder.before(phi).undef(phi.bit_size, phi.num_components))
+        make_undefined(phi)
     delete(extract(Cursor.before(block), Cursor.after(block.parent)))
     return True
 

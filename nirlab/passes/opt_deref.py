@@ -4,7 +4,7 @@
     %1 = deref_cast (uint *)%0 (function_temp uint)   =>
     %2 = @load_deref (%1)                                   %2 = @load_deref (%0)
 
-Mesa's also merges chains of casts and narrows their modes and alignments.
+Mesa's also merges chains of casts, narrows their modes, and drops alignments that add nothing.
 """
 
 from nirlab.ir import Deref, Instr, Metadata, Tex

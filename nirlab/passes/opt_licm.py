@@ -7,7 +7,8 @@
 The loop may end before an instruction would have run, so only those in the header can move
 without being safe to speculate. Code inside an if stays: it may hardly ever run.
 
-Mesa's hoists only from blocks that run before any exit. This one also speculates what is safe.
+By default, Mesa's hoists only from blocks that run before any exit. This one also speculates what
+is safe.
 """
 
 from nirlab.ir import Block, Cursor, Function, Loop, Metadata, Tex

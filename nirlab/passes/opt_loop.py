@@ -7,13 +7,13 @@
         } else { break }
     }
 
-Mesa's also peels a first iteration that ends in a break, and merges terminators.
+Mesa's can also move a loop's opening exit test to the bottom, leaving a copy in front, and merges
+terminators.
 """
 
-from itertools import pairwise
-
 from nirlab.ir import Block, Body, Builder, Cursor, Function, If, Loop, Metadata, Phi, Value
-from nirlab.ir.control_flow import extract, reinsert
+from nirlab.ir.control_flow import extract, reinsert, sink_rest
+from nirlab.ir.instrs import make_undefined
 from nirlab.passes.base import function_pass
 from nirlab.passes.scaffolding import Scaffolding
 
@@ -68,32 +68,41 @@ def _hoist_other_branch(node: If) -> bool:
             continue
         node.impl.explain("one branch of {} breaks, so the other moves out after it", node)
         for phi in node.after.phis:
-            stays = phi.src_from(staying.last)
-            phi.replace_with(
-                stays.value
-                if stays
-                else Builder.before(phi).undef(phi.bit_size, phi.num_components)
-            )
+            if stays := phi.src_from(staying.last):
+                phi.replace_with(stays.value)
+            else:
+                make_undefined(phi)
         reinsert(extract(staying), Cursor.after(node))
         return True
     return False
 
 
 def _remove_continues(loop: Loop) -> bool:
-    """Remove the continues that end a list whose end is the end of an iteration."""
-    progress = False
-    tails = [loop.body]
-    for body in tails:
+    """Remove the continues that end a tail: a list whose end is the end of an iteration."""
+    tails: dict[Body, tuple[Body, ...]] = {}  # each with the branches of the if that it ends in
+    pending = [loop.body]
+    for body in pending:
         for node in reversed([node for node in body if isinstance(node, If)]):
             _sink_rest(node, "continue")
-        if _ends_in(body) == "continue":
-            loop.impl.explain("the continue in {} leads where control goes anyway", body.last)
-            _fall_through(body.last, loop)
-            progress = True
-        last = body.last.prev
-        if isinstance(last, If) and _is_last(last):
-            tails += last.bodies
-    return progress
+        last, rest = body.last.prev, Cursor.after_phis(body.last).following
+        is_bare = rest is None or rest.op == "continue"
+        tails[body] = last.bodies if is_bare and isinstance(last, If) else ()
+        pending += tails[body]
+    jumps = [jump for body in tails if (jump := body.last.jump) and jump.op == "continue"]
+    if not jumps:
+        return False
+    carried = {phi: _carried_values(phi, tails) for phi in loop.header.phis}
+    continued = {jump.block.parent for jump in jumps}
+    for jump in jumps:
+        loop.impl.explain("the continue in {} leads where control goes anyway", jump.block)
+        jump.remove()
+    for body in reversed(tails):
+        if continued.intersection(tails[body]):
+            continued.add(body)
+            _join(body.last, tails[body], carried)
+    for phi, values in carried.items():
+        phi.set_incoming(loop.body.last, values[loop.body])
+    return True
 
 
 def _sink_rest(node: If, jump: str) -> None:
@@ -101,31 +110,24 @@ def _sink_rest(node: If, jump: str) -> None:
     for leaving, staying in (node.bodies, node.bodies[::-1]):
         if _ends_in(leaving) == jump and not _ends_in(staying) and not _is_last(node):
             node.impl.explain("one branch of {} jumps, so what follows joins the other", node)
-            for phi in node.after.phis:
-                phi.replace_with(phi.value_from(staying.last))
-            rest = extract(Cursor.after(node), Cursor.after(node.parent))
-            reinsert(rest, Cursor.after(staying))
+            sink_rest(node, staying)
 
 
-def _fall_through(block: Block, loop: Loop) -> None:
-    """Remove a continue. Its values now reach the header through a phi after each if."""
-    carried = {phi: phi.value_from(block) for phi in loop.header.phis}
-    assert block.jump is not None
-    block.jump.remove()
-    path = [block]
-    while isinstance(owner := path[-1].owner, If):
-        path.append(owner.after)
-    b = Builder(Cursor.after(block))
-    for phi, value in carried.items():
-        # Back from the header: what each join received along the paths that were there already.
-        received: dict[Block, dict[Block, Value]] = {}
-        arriving = phi.value_from(path[-1])
-        for join, previous in pairwise(reversed(path)):
-            if isinstance(arriving, Phi) and arriving.block is join:
-                received[join] = arriving.incoming
-            else:
-                received[join] = dict.fromkeys(join.predecessors, arriving)
-            arriving = received[join][previous]
-        for previous, join in pairwise(path):
-            value = b.phi(join, {**received[join], previous: value})
-        phi.set_incoming(path[-1], value)
+def _carried_values(phi: Phi, tails: dict[Body, tuple[Body, ...]]) -> dict[Body, Value]:
+    """What a header's phi receives by way of the end of each tail that leads to it."""
+    direct = phi.incoming
+    values = {body: direct[body.last] for body in tails if body.last in direct}
+    for body, branches in tails.items():
+        for branch in branches:
+            if not branch.last.jump:
+                values[branch] = value = values[body]
+                if isinstance(value, Phi) and value.block is body.last:
+                    values[branch] = value.value_from(branch.last)
+    return values
+
+
+def _join(block: Block, branches: tuple[Body, ...], carried: dict[Phi, dict[Body, Value]]) -> None:
+    """The values that a continue took to the header now pass through a phi after each if."""
+    for values in carried.values():
+        incoming = {branch.last: values[branch] for branch in branches if not branch.last.jump}
+        values[block.parent] = Builder(Cursor.after(block)).phi(block, incoming)

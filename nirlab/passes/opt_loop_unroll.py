@@ -16,13 +16,13 @@ from nirlab.analysis import require
 from nirlab.analysis.loops import LoopInfo
 from nirlab.ir import Builder, Cursor, Function, If, Instr, Loop, Metadata
 from nirlab.ir.cloning import clone
-from nirlab.ir.control_flow import delete, extract, reinsert
+from nirlab.ir.control_flow import delete, extract, reinsert, sink_rest
 from nirlab.limits import MAX_INSTRUCTIONS, MAX_NESTING
 from nirlab.passes.base import function_pass
 from nirlab.passes.opt_dead_cf import fold_if
 from nirlab.passes.scaffolding import Scaffolding
 
-_BUDGET_PER_ITERATION = 26  # Mesa's figure: operations that an unrolled loop may have.
+_BUDGET_PER_ITERATION = 26  # Mesa's figure: the operations allowed for each of `max_iterations`.
 
 
 @function_pass(preserves=Metadata.NONE)
@@ -94,16 +94,10 @@ def _unroll(loop: Loop, info: LoopInfo, scaffolding: Scaffolding) -> None:
         loop.body.last.jump.remove()
     next_iteration = Builder(Cursor.after(loop.body)).intrinsic("nop")
     for terminator in reversed(info.terminators):
-        node, staying, jump = (
-            terminator.node,
-            terminator.staying_branch,
-            terminator.leaving_branch.last.jump,
-        )
-        for phi in node.after.phis:
-            phi.replace_with(phi.value_from(staying.last))
+        jump = terminator.leaving_branch.last.jump
         assert jump is not None
         jump.remove()
-        reinsert(extract(Cursor.after(node), Cursor.after(loop.body)), Cursor.after(staying))
+        sink_rest(terminator.node, terminator.staying_branch)
     verdict = Builder(Cursor.before(loop.body)).const(False)  # Each copy gets the real one.
     if limiting:
         limiting.node.condition.set(verdict)

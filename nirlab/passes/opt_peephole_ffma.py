@@ -6,8 +6,8 @@
 
 `ffma` rounds once where the pair rounds twice, so exact arithmetic is left alone.
 
-In Mesa this is Intel's pass; other drivers fuse by late algebraic rules. Intel's leaves a pair
-whose constants could be folded in.
+In Mesa this is Intel's pass; other drivers fuse by late algebraic rules. Intel's leaves a pair if
+each half has a constant that nothing else uses.
 """
 
 from nirlab.ir import Alu, Builder, Function, Metadata, Operand, Src

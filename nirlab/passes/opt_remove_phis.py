@@ -6,7 +6,7 @@
 A source that is the phi itself adds nothing. Nor does an undef, which may be taken to equal the
 other sources; but then their value need not dominate the phi, and that has to be checked.
 
-Mesa's also accepts sources that are equal copies or constants; here `opt_cse` merges those first.
+Mesa's also accepts identical constants or arithmetic, and computes them again if it must.
 """
 
 from nirlab.ir import Builder, Function, Metadata, Phi, Undef, Value

@@ -55,7 +55,7 @@ def _channels(slot: Slot) -> list[Channel]:
 def _live_channels(
     impl: Function, accesses: Mapping[Instr, Access]
 ) -> dict[Block, frozenset[Channel]]:
-    graph = BlockGraph(impl)
+    graph = impl.derived(BlockGraph)
     summaries: list[Summary[Channel]] = [Summary() for _ in graph.blocks]
     for block, summary in zip(graph.blocks, summaries, strict=True):
         for slot, stored, write_mask in [accesses[i] for i in block.instrs if i in accesses]:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
+from nirlab.collector import without_collection
 from nirlab.ir import Snapshot
 from nirlab.ir.records import BlockRecord, IfRecord, InstrRecord, LoopRecord
-from nirlab.ir.snapshot import without_collection
 
 _Record = InstrRecord | BlockRecord | IfRecord | LoopRecord
 

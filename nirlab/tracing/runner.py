@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-import gc
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from nirlab.analysis.metadata import MetadataState, expect_reset, stale_metadata, take_reset_flag
-from nirlab.analysis.validation import find_faults
+from nirlab.analysis.revalidation import Revalidator
+from nirlab.collector import without_collection
 from nirlab.errors import MetadataError, NirlabError, PassError, ValidationError
 from nirlab.ir import Shader, Snapshot
 from nirlab.ir.events import Event
 from nirlab.ir.serialize import deserialize, serialize
-from nirlab.ir.snapshot import without_collection
 from nirlab.passes.base import Pass
 from nirlab.passes.pipelines import Passes, plan, schedule
 from nirlab.progress import Progress
 from nirlab.tracing.replay import Replay
 from nirlab.tracing.steps import Step, Trace
-
-_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000  # about 100 MB
 
 
 def _switch(variable: str) -> bool:
@@ -47,13 +44,11 @@ def trace(
     """
     if unknown := [name for name in checks if name not in Checks.__dataclass_fields__]:
         raise NirlabError(f"trace has no option called {unknown[0]}")
-    with without_collection(), Progress("Running passes", unit=" passes") as progress:
+    with Progress("Running passes", unit=" passes") as progress:
         # A step and a Python shader each have a shader.
         runner = Runner(getattr(shader, "shader", shader), Checks(**checks))
         for _ in runner.run(passes, skip):
             progress.advance()
-            if gc.get_count()[0] > _OBJECTS_BETWEEN_COLLECTIONS:
-                gc.collect()
     return runner.trace
 
 
@@ -71,6 +66,7 @@ class Runner:
             )
         self.trace = Trace(start)
         self.shader = Shader(start[-1].snapshot)
+        self._revalidator = Revalidator(self.shader)
         for impl in self.shader.impls:
             if state := (start[-1].metadata or {}).get(impl.id):
                 state.restore(impl)
@@ -95,6 +91,7 @@ class Runner:
             error.trace = self.trace  # type: ignore[union-attr]
             raise
 
+    @without_collection()
     def _run_pass(self, current: Pass) -> Step:
         shader, journal, previous = self.shader, self.shader.journal, self.trace[-1]
         for impl in shader.impls:
@@ -116,7 +113,7 @@ class Runner:
         )
         not_reset = [impl for impl in shader.impls if take_reset_flag(impl)]
         step = self._add_step(current, snapshot, progress, events)
-        if edited and self.checks.validate:
+        if snapshot is not previous.snapshot and self.checks.validate:
             self._validate(step, after=current.name)
         if self.checks.check_progress and not progress and _differ(previous.snapshot, snapshot):
             raise PassError(f"{current.name} changed the shader, but reported no progress")
@@ -145,7 +142,7 @@ class Runner:
         return step
 
     def _validate(self, step: Step, after: str) -> None:
-        if faults := find_faults(self.shader):
+        if faults := self._revalidator.find_faults(step.events if after else ()):
             if after:
                 step._snapshot = self.shader.snapshot(strays=True)
             step.faults = tuple(faults)

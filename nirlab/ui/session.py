@@ -13,10 +13,10 @@ from functools import lru_cache
 from typing import Any
 
 from nirlab.analysis.validation import find_faults
+from nirlab.collector import without_collection
 from nirlab.errors import NirlabError
 from nirlab.ir import Function, Shader
 from nirlab.ir.printer import Labels
-from nirlab.ir.snapshot import without_collection
 from nirlab.passes import PASS_NAMES, PIPELINES, Passes
 from nirlab.tracing.matching import match
 from nirlab.tracing.steps import Step

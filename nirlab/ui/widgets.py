@@ -11,11 +11,11 @@ import traitlets
 from IPython.display import display
 
 import nirlab
+from nirlab.collector import without_collection
 from nirlab.errors import NirlabError
 from nirlab.files import PathLike, write_bytes
 from nirlab.ir import Function, Instr, Node, Shader
 from nirlab.ir.printer import Labels
-from nirlab.ir.snapshot import without_collection
 from nirlab.passes import Passes
 from nirlab.tracing.steps import Trace
 from nirlab.ui import graphs

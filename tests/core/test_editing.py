@@ -215,3 +215,10 @@ def test_a_continue_list_takes_over_the_back_edge():
     nirlab.validate(shader)
     control_flow.remove_continue_list(loop)
     assert str(shader) == before
+
+
+def test_a_region_cannot_go_inside_itself():
+    _, impl, v = loop_shader()
+    region = control_flow.extract(impl.loops[0])
+    with pytest.raises(nirlab.EditError, match="inside itself"):
+        control_flow.reinsert(region, Cursor.after(v[6]))

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from nirlab.errors import LimitError
+from nirlab.formats.sizes import check_nesting
 from nirlab.formats.text.declarations import read_variable
 from nirlab.formats.text.instructions import read_instr
 from nirlab.formats.text.repairs import OUTSIDE, outside_values
@@ -23,13 +23,12 @@ from nirlab.ir.records import (
     NodeRecord,
     Notes,
 )
-from nirlab.limits import MAX_NESTING
 
 if TYPE_CHECKING:
     from nirlab.formats.text.old_syntax import Upgrader
 
 _OLD_MARKS = re.compile(
-    r"ssa_\d|/\*|\bintrinsic |\bg?r\d+\b|-%|\babs\(|\.sat\b|pass_flags|= %\w+(?:;|$)|^call .*\w$"
+    r"ssa_\d|/\*|\bintrinsic |\bg?r\d+\b|-%|\babs\(|\.sat\b|pass_flags|= \*?%|^call .*\w$"
 )
 _STRUCTURE = re.compile(
     r"(?:(?P<divergence>con|div) +)?(?:block +(?P<label>\w+) *:"
@@ -133,8 +132,7 @@ class BodyReader:
         return False
 
     def _enter(self, kind: str) -> None:
-        if len(self.open) + self.wrappers >= MAX_NESTING:
-            raise LimitError(f"this is nested deeper than the limit of {MAX_NESTING}")
+        check_nesting(len(self.open) + self.wrappers + 1)
         self.open.append(kind)
         self.scope.constants.append({})
 

@@ -11,7 +11,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from nirlab.collector import without_collection
 from nirlab.errors import Fault, LimitError, NirlabError, ParseError
+from nirlab.formats.sizes import check_instructions
 from nirlab.formats.text import margins
 from nirlab.formats.text.body import BodyReader
 from nirlab.formats.text.declarations import read_function, read_impl, read_member, read_variable
@@ -19,7 +21,6 @@ from nirlab.formats.text.repairs import bind_indices, reconnect_phis
 from nirlab.formats.text.scope import Notice, Scope, UnreadableError
 from nirlab.ir import Shader, Snapshot, Variable
 from nirlab.ir.records import BlockRecord, FunctionRecord, Header
-from nirlab.ir.snapshot import without_collection
 from nirlab.ir.types import Member
 from nirlab.limits import MAX_INSTRUCTIONS, MAX_SHADER_BYTES
 from nirlab.progress import Progress
@@ -57,7 +58,10 @@ def read_dump(text: str, source: str = "", first_line: int = 1, *, strict: bool 
     if len(text) > MAX_SHADER_BYTES:
         raise LimitError(f"{place}the text is past the limit of {MAX_SHADER_BYTES >> 20} MB")
     with without_collection():
-        page = margins.read_page(_up_to_second_shader(text))
+        try:
+            page = margins.read_page(_up_to_second_shader(text))
+        except LimitError as error:
+            raise LimitError(f"{place}{error}") from None
         reader = _ShaderReader(page, first_line, strict, "error: " in text)
         try:
             return reader.read()
@@ -110,7 +114,7 @@ class _ShaderReader:
     def read(self) -> Dump:
         lines, fragment = self.page.lines, self.page.fragment
         if len(lines) > MAX_INSTRUCTIONS:
-            self._count(sum(" = " in line for line in lines))
+            check_instructions(sum(" = " in line for line in lines))
         rows = enumerate(lines, self.first_line)
         for self.number, line in rows:
             if fragment and self.number - self.first_line == fragment.start:
@@ -134,10 +138,6 @@ class _ShaderReader:
                     self.in_struct = False
                     self._skip()
         return self._finish()
-
-    def _count(self, instr_count: int) -> None:
-        if instr_count > MAX_INSTRUCTIONS:
-            raise LimitError(f"the shader is past the limit of {MAX_INSTRUCTIONS:,} instructions")
 
     def _read_outside_function(self, line: str) -> None:
         line = self._take_annotation(line, 0) if self.annotated else line
@@ -255,7 +255,7 @@ class _ShaderReader:
                     continue
                 if not number % _LINES_A_TICK:
                     progress.advance(_LINES_A_TICK)
-                    self._count(self.instr_count + len(scope.records))
+                    check_instructions(self.instr_count + len(scope.records))
                 last_read, scope.line = scope.line, number
                 self.number = number
                 try:

@@ -64,7 +64,7 @@ def _sum(a: Array) -> Array:
 
 
 def _ldexp(a: Array, exponent: Array) -> Array:
-    # Mesa turns every result that is not a normal number into zero, infinities and NaNs too.
+    # Mesa zeroes a result that is not normal in at least 32 bits, infinities and NaNs too.
     result = np.ldexp(_wide(a), exponent)
     is_normal = np.isfinite(result) & (np.abs(result) >= np.finfo(result.dtype).tiny)
     return np.where(is_normal, result, np.copysign(0, a))

@@ -1,0 +1,49 @@
+"""Keeps Python's cyclic garbage collector from walking a large shader again and again.
+
+Left alone, it examines every new object twice on its way to the oldest generation. For a shader,
+whose nodes all stay alive together, that takes longer than making them did.
+"""
+
+from __future__ import annotations
+
+import gc
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_WORTH_AGEING = 5_000  # objects
+_MOST_UNEXAMINED = 2_000_000  # objects, about 200 MB
+
+# How many objects have been aged since the full collection with that number.
+_unexamined: dict[int, int] = {}
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """Pause the collector for work whose objects mostly outlive it."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        _age_new_objects()
+        gc.enable()
+
+
+def _age_new_objects() -> None:
+    global _unexamined
+    made = gc.get_count()[0]
+    if made < _WORTH_AGEING or gc.get_freeze_count() > _WORTH_AGEING:  # The program's own stay so.
+        return
+    latest = gc.get_stats()[-1]["collections"]
+    aged = _unexamined.get(latest, 0) + made
+    _unexamined = {latest: aged}
+    # Python does not count aged objects towards its next full collection, so its rule, a quarter
+    # of the heap, is applied here.
+    if aged > _MOST_UNEXAMINED and aged > sys.getallocatedblocks() / 4:
+        gc.collect()
+    else:
+        gc.freeze()
+        gc.unfreeze()  # Together these move everything to the oldest generation, in one step.

@@ -1,0 +1,38 @@
+import gc
+import weakref
+
+import nirlab
+from nirlab import collector
+
+
+def chain(length):
+    lines = [f"32 %{n + 1} = iadd %{n}, %{n}" for n in range(length)]
+    return nirlab.parse(
+        "\n".join(["impl main {", "32 %0 = @load_subgroup_invocation", *lines, "}"])
+    )
+
+
+def test_dropped_shaders_do_not_pile_up(monkeypatch):
+    monkeypatch.setattr(collector, "_MOST_UNEXAMINED", 0)
+    shader = chain(10_000)
+    first = weakref.ref(shader.clone())
+    for _ in range(200):
+        if first() is not None:
+            shader.clone()
+    assert first() is None
+
+
+def test_the_programs_own_settings_stay():
+    gc.freeze()
+    gc.disable()
+    try:
+        frozen = gc.get_freeze_count()
+        chain(2_000)
+        assert not gc.isenabled()
+        gc.enable()
+        chain(2_000)
+        assert gc.isenabled()
+        assert gc.get_freeze_count() > frozen / 2
+    finally:
+        gc.unfreeze()
+        gc.enable()
