@@ -3,12 +3,13 @@
 import ast
 import linecache
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import networkx as nx
 
 import nirlab
-from benchmarks.timing import seconds
+from benchmarks.timing import allocated, seconds
 from nirlab.course import flow_graph
 
 BRANCHES, DIAMONDS = 300, 3_000
@@ -19,17 +20,37 @@ def report(what: str, ours: Callable[[], object], peer: str, theirs: Callable[[]
     print(f"{what}: {mine * 1e3:.0f} ms; {peer}: {other * 1e3:.0f} ms; ratio {mine / other:.2f}")
 
 
-def main() -> None:
-    body = "".join(f"    if a > {n}:\n        a = a * 3 % 7 + b\n" for n in range(BRANCHES))
-    source, name = f"def f(a: int, b: int) -> int:\n{body}    return a\n", "<benchmark>"
+# What each line or two of a function holds.
+_SHAPES = {
+    "ifs in a row": "    if a > {0}:\n        a = a * 3 % 7 + b\n",
+    "one block": "    a = a * {0} + b\n",
+    "many variables": "    v{0} = a + b\n",
+    "an elif chain": "    elif a == {0}:\n        a = a * b + 1\n",
+}
+
+
+def function(shape: str, count: int) -> tuple[str, Callable[..., int]]:
+    body = "".join(map(_SHAPES[shape].format, range(count)))
+    source = f"def f(a: int, b: int) -> int:\n    if b:\n        b = 1\n{body}    return a\n"
+    name = f"<{shape} {count}>"
     linecache.cache[name] = (len(source), None, source.splitlines(True), name)
     namespace: dict[str, Any] = {}
     exec(compile(source, name, "exec"), namespace)
+    return source, namespace["f"]
+
+
+def main() -> None:
+    for name in _SHAPES:
+        small, large = (partial(nirlab.shader, function(name, count)[1]) for count in (50, 500))
+        time, memory = seconds(large) / seconds(small), allocated(large)[1] / allocated(small)[1]
+        print(f"Python shader, {name}, ten times as long: time {time:.1f}, memory {memory:.1f}")
+
+    source, python = function("ifs in a row", BRANCHES)
     report(
         f"compile a Python shader of {2 * BRANCHES} lines",
-        lambda: nirlab.shader(namespace["f"]),
+        lambda: nirlab.shader(python),
         "CPython, to bytecode",
-        lambda: compile(ast.parse(source), name, "exec"),
+        lambda: compile(ast.parse(source), "f", "exec"),
     )
 
     shape = ((0, 1), (0, 2), (1, 3), (2, 3), (3, 0))

@@ -12,16 +12,16 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import nirlab
-from benchmarks.timing import seconds
+from benchmarks.timing import allocated, seconds
 from nirlab.files import read_bytes
-from nirlab.tracing.logs import open_log
+from nirlab.tracing.logs import open_log, read_log
 from nirlab.tracing.matching import match
 
-LOG_BYTES = 200 << 20
 _PEAK_MEMORY = """
 import sys, nirlab
 nirlab.open_log(sys.argv[1])[0].result
@@ -29,10 +29,10 @@ print(next(line.split()[1] for line in open("/proc/self/status") if line.startsw
 """
 
 
-def write_log(path: Path, sample: bytes) -> None:
+def write_log(path: Path, sample: bytes, megabytes: int) -> None:
     """Copies of a real log, each with hashes of its own, as if there were many shaders."""
     with gzip.open(path, "wb", 1) if path.suffix == ".gz" else path.open("wb") as log:
-        for copy in range(LOG_BYTES // len(sample) + 1):
+        for copy in range((megabytes << 20) // len(sample) + 1):
             log.write(sample.replace(b"blake3: {0x", b"blake3: {0x%x" % copy))
 
 
@@ -42,19 +42,20 @@ def loop_over_lines(path: Path) -> None:
             pass
 
 
-def measure_log(sample: Path, suffix: str, hashes: bool = True) -> None:
-    text = read_bytes(sample)
+def measure_log(sample: Path, suffix: str, hashes: bool = True, megabytes: int = 200) -> None:
+    text, repeats = read_bytes(sample), 3 if megabytes <= 200 else 1
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"large{suffix}")
-        write_log(path, text if hashes else re.sub(rb"source_blake3: .*\n", b"", text))
-        plain, ours = seconds(partial(loop_over_lines, path)), seconds(partial(open_log, path))
-        listed = seconds(lambda: open_log(path)[0])
+        write_log(path, text if hashes else re.sub(rb"source_blake3: .*\n", b"", text), megabytes)
+        plain = seconds(partial(loop_over_lines, path), repeats)
+        ours = seconds(partial(open_log, path), repeats)
+        log = open_log(path)
+        sorting = seconds(lambda: log[0], 1)
         peak = int(subprocess.check_output([sys.executable, "-c", _PEAK_MEMORY, path])) >> 10
         print(
-            f"200 MB of {sample.name} as {suffix}{'' if hashes else ', without hashes'}, "
-            f"{len(open_log(path)):,} shaders: opens in "
-            f"{ours:.2f} s, {ours / plain:.2f} times a line loop ({plain:.2f} s); sorted for the "
-            f"picker in {listed:.2f} s, {listed / plain:.2f} times; peak memory {peak} MB"
+            f"{megabytes:,} MB of {sample.name} as {suffix}{'' if hashes else ', without hashes'}, "
+            f"{len(log):,} shaders: opens in {ours:.2f} s, {ours / plain:.2f} times a line loop "
+            f"({plain:.2f} s); {sorting:.2f} s more to sort for the picker; peak memory {peak} MB"
         )
 
 
@@ -73,26 +74,52 @@ def program(shape: str, size: int, edited: bool = False) -> str:
             lines[-1] = lines[-1].replace(op, "ior")
         if shape == "many blocks" and number % 4 == 0:
             lines += ["if %c {", f"@store_shared (%{number}, %0) (base=0, wrmask=x)", "}"]
-        if shape == "deep nesting" and number % 200 == 0:
+        if shape == "deep nesting" and number % 100 == 0:
             lines.append("if %c {")
             depth += 1
     return "\n".join([*lines, *"}" * (depth + 1)])
 
 
-def measure_growth(shape: str) -> None:
-    rows = []
-    for size in (10_000, 100_000):
-        before, after = nirlab.parse(program(shape, size)), nirlab.parse(program(shape, size, True))
-        count = sum(len(block.instrs) for block in before.entrypoint.blocks)
-        parsing = seconds(partial(nirlab.parse, str(before)))
-        matching = seconds(partial(match, before.snapshot(), after.snapshot()))
-        rows.append((parsing, matching, count))
-    (parsing, matching, count), large = rows
-    print(
-        f"{shape}: parse {parsing / count * 1e6:.1f} µs an instruction, {large[0] / parsing:.1f} "
-        f"times as long for ten times the size; match {matching / count * 1e6:.1f} µs, "
-        f"{large[1] / matching:.1f} times"
-    )
+def in_old_syntax(text: str) -> str:
+    text = re.sub(r"(?m)^(?=\d)", "vec1 ", text.replace("%c", "%999999999")).replace("%", "ssa_")
+    text = text.replace("@load_subgroup_id", "intrinsic load_subgroup_id () ()")
+    return text.replace("@", "intrinsic ")
+
+
+def walk(text: str) -> object:
+    return [step.snapshot for step in read_log(text)[0]]
+
+
+def as_log(*dumps: str) -> str:
+    header = "shader: MESA_SHADER_COMPUTE\nsource_blake3: {0x1}"
+    return "".join(f"nir_pass_{n % 50}\n{header}\n{dump}\n" for n, dump in enumerate(dumps))
+
+
+def jobs(shape: str, size: int) -> dict[str, Callable[[], object]]:
+    texts = program(shape, size), program(shape, size, edited=True)
+    return {
+        "old syntax": partial(nirlab.parse, in_old_syntax(texts[0])),
+        "match": partial(match, *[nirlab.parse(text).snapshot() for text in texts]),
+        "three steps of a log": partial(walk, as_log(*texts, texts[0])),
+    }
+
+
+def report_growth(what: str, small: Callable[[], object], large: Callable[[], object]) -> None:
+    cost = seconds(large)
+    time, memory = cost / seconds(small), allocated(large)[1] / allocated(small)[1]
+    print(f"{what:44} {cost:7.2f} {time:6.1f} {memory:7.1f}")
+
+
+def measure_growth() -> None:
+    print(f"{'Ten times the input':44} seconds   time  memory")
+    for shape in ("one block", "many blocks", "deep nesting", "one much-used value"):
+        small, large = jobs(shape, 5_000), jobs(shape, 50_000)
+        for name in small:
+            report_growth(f"{name}, {shape}", small[name], large[name])
+    dumps = [program("many blocks", 101, edited) for edited in (False, True)]
+    logs = [as_log(*dumps * count) for count in (50, 500, 5_000)]
+    report_growth("many steps", *[partial(walk, log) for log in logs[:2]])
+    report_growth("indexing many steps", *[partial(read_log, log) for log in logs[1:]])
 
 
 def main() -> None:
@@ -103,8 +130,8 @@ def main() -> None:
         measure_log(sample, ".log")
     measure_log(samples[0], ".log", hashes=False)
     measure_log(samples[-1], ".log.gz")
-    for shape in ("one block", "many blocks", "deep nesting", "one much-used value"):
-        measure_growth(shape)
+    measure_log(samples[-1], ".log.gz", megabytes=2048)
+    measure_growth()
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import nirlab
-from benchmarks.timing import seconds
+from benchmarks.timing import allocated, seconds
 from nirlab.formats.glsl import find_glslang
 from nirlab.formats.spirv import read_spirv
 
@@ -38,7 +38,7 @@ def main() -> None:
     if glslang is None:
         print("SPIR-V: skipped, since glslang is not installed")
         return
-    print("SPIR-V reader   instructions  µs each  ÷ parsing its text  ÷ a tenth of the input")
+    print("SPIR-V reader   instructions  µs each  ÷ parsing its text  ÷ a tenth: time  memory")
     for shape in _SHAPES:
         small, large = (_module(glslang, shape, scale) for scale in (1, 10))
         shader = read_spirv(large)
@@ -46,4 +46,6 @@ def main() -> None:
         cost = seconds(partial(read_spirv, large))
         to_text = cost / seconds(partial(nirlab.parse, str(shader)))
         growth = cost / seconds(partial(read_spirv, small))
-        print(f"{shape:15} {count:12,} {1e6 * cost / count:8.1f} {to_text:19.1f} {growth:23.1f}")
+        small_peak, large_peak = (allocated(partial(read_spirv, m))[1] for m in (small, large))
+        ratios = f"{to_text:19.1f} {growth:16.1f} {large_peak / small_peak:7.1f}"
+        print(f"{shape:15} {count:12,} {1e6 * cost / count:8.1f} {ratios}")

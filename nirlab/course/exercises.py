@@ -50,6 +50,8 @@ def grade(
     `question` is idom, dominators, frontier, live_in, live_out or phis. It is asked of `nodes`,
     or else of every node; one that the answer leaves out is taken to have no names.
     """
+    if not isinstance(graph, Graph):
+        raise NirlabError(f"grade takes what flow_graph gives, not a {type(graph).__name__}")
     if question not in _HINTS:
         raise NirlabError(f"there is no question called {question}. There are: {', '.join(_HINTS)}")
     truth = graph.phis() if question == "phis" else getattr(graph, question)

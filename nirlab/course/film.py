@@ -64,14 +64,6 @@ class Film:
     def listed(self, nodes: Iterable[int]) -> str:
         return ", ".join([self.labels[node] for node in nodes])
 
-    def table(self, step: int = -1) -> dict[str, dict[str, str]]:
-        """What the table holds at a step, by column and row."""
-        table: dict[str, dict[str, str]] = {column: {} for column in self.columns[1:]}
-        for frame in self.frames[: step % len(self.frames) + 1]:
-            for row, column, text in frame.cells:
-                table[self.columns[column + 1]][self.rows[row]] = text
-        return table
-
 
 def check_size(graph: Graph, code: Sequence[list[str]] = ()) -> None:
     variables = {name for s in graph.summaries for name in s.uses | s.defs} if code else ()

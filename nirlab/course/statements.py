@@ -28,7 +28,8 @@ Statement = tuple[str | Mention, ...]  # its text, piece by piece
 
 def parse_code(code: str | Iterable[str]) -> list[Statement]:
     """Statements are separated by semicolons or lines."""
-    text = code if isinstance(code, str) else "\n".join(map(str, code))
+    is_list = isinstance(code, Iterable) and not isinstance(code, str)
+    text = "\n".join(map(str, code)) if is_list else str(code)
     return [_parse(line.strip()) for line in re.split(r"[;\n]", text) if line.strip()]
 
 

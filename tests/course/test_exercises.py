@@ -4,6 +4,7 @@ import pytest
 
 import nirlab
 from nirlab.course import Verdict, flow_graph, grade, grade_moves, watch_copies
+from tests.course.films import last_table
 
 LOOP = {"A": ["B"], "B": ["C", "D"], "C": ["E"], "D": ["E"], "E": ["B", "F"]}
 GRAPH = flow_graph(LOOP, code={"A": "x = 0", "C": "x += 1", "F": "return x"})
@@ -55,7 +56,7 @@ def test_moves_are_graded_by_what_they_do():
 def test_the_moves_shown_do_every_parallel_copy_of_three_places():
     for sources in itertools.product(["a", "b", "tmp1"], repeat=3):
         copies = dict(zip(["a", "b", "tmp1"], sources, strict=True))
-        shown = watch_copies(copies).films[0].table()["move"].values()
+        shown = last_table(watch_copies(copies).films[0])["move"].values()
         assert grade_moves(copies, [move.split(" = ") for move in shown]), copies
 
 
@@ -70,3 +71,8 @@ def test_a_swap_in_a_shader_needs_a_temporary():
     assert sum("tmp1" in film.labels for film in films) == 1
     with pytest.raises(nirlab.NirlabError, match="lower_vars_to_ssa first"):
         watch_copies(swap)
+
+
+def test_grading_needs_a_flow_graph():
+    with pytest.raises(nirlab.NirlabError, match="flow_graph"):
+        grade([("A", "B")], "idom", {"B": "A"})

@@ -10,6 +10,7 @@ import nirlab
 from nirlab.course import flow_graph, watch
 from nirlab.course.graphs import names_in
 from tests.corpus import CORPUS, needs_corpus
+from tests.course.films import last_table
 
 
 def as_sets(table):
@@ -26,7 +27,7 @@ def test_every_textbook_answer_is_computed_and_shown():
         live = book.get("liveness", {})
         sets = {"uses": live["use"], "defs": live["def"]} if live else {}
         widget = nirlab.explore(book["edges"], entry=book["entry"], **sets)
-        graph, tables = widget.graph, {film.title: film.table() for film in widget.films}
+        graph, tables = widget.graph, {film.title: last_table(film) for film in widget.films}
         *_, last_round, _ = tables["Dominators"].values()
         assert graph.idom == last_round == book["idom"], book["name"]
         assert graph.frontier == cells(tables["Frontiers"]["frontier"]) == as_sets(book["frontier"])
@@ -37,7 +38,7 @@ def test_every_textbook_answer_is_computed_and_shown():
         answers = set(book) - {"name", "source", "entry", "edges", "provenance", "note"}
         for key in answers - {"idom", "frontier", "liveness"}:
             kind = key.removeprefix("phis_").replace("_", "-")
-            shown = watch(graph, "phis", phis=kind).films[0].table()[f"phis ({kind})"]
+            shown = last_table(watch(graph, "phis", phis=kind).films[0])[f"phis ({kind})"]
             assert graph.phis(kind) == cells(shown) == as_sets(book[key])
 
 
@@ -95,7 +96,7 @@ def test_renaming_reads_like_a_book():
         "3": ["i₃ = i₂ + (f(i₂))"],
         "4": ["return i₂"],
     }
-    assert film.table()["holds"] == {"i": "i₂", "n": "n₀"}
+    assert last_table(film)["holds"] == {"i": "i₂", "n": "n₀"}
 
 
 def test_what_statements_read_and_write():
@@ -130,7 +131,7 @@ def test_renaming_a_shader_ends_where_the_pass_does():
     lowered = flow_graph(nirlab.trace(shader, "lower_vars_to_ssa").result)
     assert final_lines(widget.films[1]) == dict(zip(lowered.labels, lowered.lines, strict=True))
     counts = {repr(block): len(block.phis) for block in lowered.impl.blocks if block.phis}
-    shown = cells(widget.films[0].table()["phis (pruned)"])
+    shown = cells(last_table(widget.films[0])["phis (pruned)"])
     assert {node: len(names) for node, names in shown.items()} == counts != {}
 
 
@@ -172,3 +173,7 @@ def test_too_many_edges_or_variables_are_refused():
         watch([(tail, head) for head in range(60) for tail in range(head)])
     with pytest.raises(nirlab.LimitError, match="at most 1000 variables"):
         watch([(0, 1)], defs={0: [f"v{number}" for number in range(1001)]})
+
+
+def test_code_that_is_a_number_reads_nothing():
+    assert flow_graph([(0, 1)], code={0: 5, 1: "return x"}).live_in == {0: {"x"}, 1: {"x"}}

@@ -1,6 +1,7 @@
 """Logs: indexing, splitting into traces, and steps that are read on demand."""
 
 import gzip
+import os
 import re
 import subprocess
 import sys
@@ -282,3 +283,13 @@ def test_titled_dumps_without_hashes_go_by_name_and_title():
     assert [trace.dump_count for trace in read_log(early + title + late)] == [2]
     alike = title + dump("iadd", "imul") + title + dump("iadd", "isub")
     assert [trace.dump_count for trace in read_log(alike)] == [1, 1]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the cap on memory needs Linux")
+def test_an_endless_line_is_refused_in_less_memory_than_it_takes(tmp_path):
+    path = tmp_path / "endless.log.gz"
+    path.write_bytes(gzip.compress(dump().encode()) + gzip.compress(b"x" * (1 << 20)) * 300)
+    command = ["sh", "-c", 'ulimit -d 250000 && exec "$@"', "sh", sys.executable, "-m", "nirlab"]
+    environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
+    done = subprocess.run([*command, "blame", path], capture_output=True, env=environment)
+    assert done.stderr.endswith(b"line 1: this dump is past the limit of 256 MB\n")

@@ -101,6 +101,8 @@ def test_registers_beside_todays_values():
         ("vec1 32 div ssa_9 = ball_iequal2 ssa_0, ssa_0.zw", "b32all_iequal2 %0.xy, %0.zw"),
         ("vec1 64 ssa_9 = f2d ssa_0.w", "f2f64 %0.w"),
         ("vec2 32 ssa_9 = fddx ssa_0.zw", "fddx %0.zw"),
+        ("vec1 64 ssa_9 = load_const (0x              1f /* 0.000000 */)",
+         "load_const (0x000000000000001f = 31)"),
         ("32x4 ssa_9 = fabs ssa_0", "fabs %0"),
         ("vec4 32 ssa_9 = ssa_0", "parallel_copy %0"),
         ("32 %9 = fabs %0.x (pass_flags: 0x1)", "fabs %0.x"),
@@ -113,6 +115,20 @@ def test_registers_beside_todays_values():
 )  # fmt: skip
 def test_old_line(old, new):
     assert operations(nirlab.parse(function("32x4 %0 = undefined", old)))[-1] == new
+
+
+def test_parallel_copies_on_registers_read_before_they_write():
+    register = "@decl_reg (num_components=2, num_array_elems=0, bit_size=16, divergent=1)"
+    declarations = [f"32 %{number} = {register}" for number in range(3)]
+    copies = "*%0 = *%1; *%1 = *%0; *%2 = %3 (0x1, 0x2)"
+    shader = nirlab.parse(function(*declarations, "16x2 %3 = load_const (1, 2)", copies))
+    nirlab.validate(shader)
+    instrs = list(shader.entrypoint.instrs)[4:]
+    assert [i.op for i in instrs] == ["load_reg"] * 2 + ["parallel_copy"] * 3 + ["store_reg"] * 3
+    assert [i.srcs[0].value.index for i in instrs[:2]] == [1, 0]
+    assert [(i.srcs[0].value, i.srcs[1].value.index) for i in instrs[5:]] == [
+        (copy, number) for number, copy in enumerate(instrs[2:5])
+    ]
 
 
 def test_a_name_is_not_a_swizzle():

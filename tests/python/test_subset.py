@@ -125,7 +125,7 @@ REFUSED = {
     "if nirlab.vec2(a): pass": "any() or all()",
     "for i in range(0.5): pass": "range takes integers",
     "for i in range(0, 5, 0): pass": "not zero",
-    "for x in a: a = [x, x]": "assigns what it runs over",
+    "for x in a: pass": "has no parts",
     "assert a": "no exceptions",
     "global g": "no `global`",
     "b: str": "str is not a shader type",
@@ -248,3 +248,19 @@ def test_a_huge_table_is_refused_before_it_is_unfolded():
     for table in (doubled, endless, np.broadcast_to(1, (10**5, 10**5))):
         with pytest.raises(nirlab.ParseError, match="at most 4096 numbers"):
             run_cell("@shader\ndef f(a: int) -> int:\n    return TABLE[a]", TABLE=table)
+
+
+@pytest.mark.parametrize("line", ["rows = [[5, 6]]", "rows[0] = [5, 6]"])
+def test_a_loop_cannot_replace_the_row_that_it_runs_over(line):
+    source = """
+        @shader
+        def f(a: int) -> int:
+            rows = [[1, 2]]
+            for item in rows[0]:
+                a += item
+                {}
+            return a
+    """
+    assert run_cell(source.format("rows[0][1] = 6"))["f"](0) == 7
+    with pytest.raises(nirlab.ParseError, match="what it runs over"):
+        run_cell(source.format(line))

@@ -46,8 +46,9 @@ class Store:
     def line_at(self, offset: int) -> int:
         """The number of the line that holds a byte. Lines are counted only as far as needed."""
         counts, stretch = self._lines_before, offset // _COUNTED
-        with self._lock:
+        with self._lock, Progress("counting lines", unit="B") as progress:
             for start in range((len(counts) - 1) * _COUNTED, stretch * _COUNTED, _COUNTED):
+                progress.advance(_COUNTED)
                 counts.append(counts[-1] + self.read(start, start + _COUNTED).count(b"\n"))
         return counts[stretch] + self.read(stretch * _COUNTED, offset).count(b"\n") + 1
 

@@ -214,8 +214,10 @@ class FunctionCompiler(ExpressionCompiler):
             case ast.Call(f, args, []) if self.is_outside(f) and self.outside(f) is range:
                 bounds = [self.evaluate(argument) for argument in args]
             case _:
-                _refuse_rebinding(node)
-                items = in_memory(b, "items", self.evaluate(node.iter))
+                iterable = self.evaluate(node.iter)
+                if isinstance(iterable, Deref):
+                    _refuse_rebinding(node)
+                items = in_memory(b, "items", iterable)
                 bounds = [items.type.length]
         if not 1 <= len(bounds) <= 3:
             raise SubsetError("range takes 1, 2 or 3 arguments")
@@ -273,7 +275,17 @@ def _may_wrap(stop: Term, step: Term, type: Type) -> bool:
 
 def _refuse_rebinding(loop: ast.For) -> None:
     """Python would go on through the old list, which a variable does not keep."""
+    name, depth = _root(loop.iter)
     for node in ast.walk(loop):
-        is_stored = isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
-        if is_stored and ast.unparse(node) == ast.unparse(loop.iter):
-            raise SubsetError("this loop assigns what it runs over: loop over a .copy()")
+        if isinstance(node, (ast.Name, ast.Subscript)) and isinstance(node.ctx, ast.Store):
+            stored_name, stored_depth = _root(node)
+            if stored_name == name and stored_depth <= depth:
+                raise SubsetError("this loop assigns what it runs over: loop over a .copy()")
+
+
+def _root(node: ast.expr) -> tuple[str, int]:
+    """The name in `name[i][j]`, and how many indices follow it."""
+    depth = 0
+    while isinstance(node, ast.Subscript):
+        node, depth = node.value, depth + 1
+    return getattr(node, "id", ""), depth

@@ -5,7 +5,8 @@ from __future__ import annotations
 from nirlab.formats.sizes import check_instructions
 from nirlab.formats.spirv.binary import DamagedError, Inst, UnsupportedError, name_of
 from nirlab.formats.spirv.context import Context, Data, as_value
-from nirlab.ir import Builder, Constant, Cursor, Instr, Shader
+from nirlab.ir import Builder, Constant, Cursor, Instr, Shader, Src
+from nirlab.ir.folding import fold
 
 
 def define_constant(context: Context, inst: Inst) -> None:
@@ -44,26 +45,21 @@ def join_words(words: tuple[int, ...], bit_size: int) -> int:
 
 def _fold(context: Context, inst: Inst) -> Constant:
     """Translate the operation into a scratch function, and evaluate that."""
-    # NumPy is slow to import, and few modules need it.
-    import numpy as np
-
-    from nirlab.ir.semantics.table import bits_dtype, evaluate
-
     scratch = Shader().new_function("scratch")
     context.b = Builder(Cursor.after(scratch.body))
     context.translate(inst)
     context.folded += len(scratch.start_block.instrs)
     check_instructions(context.folded)
     known: dict[Instr, tuple[int, ...]] = {}
+
+    def source(src: Src) -> tuple[int, tuple[int, ...]]:
+        return src.bit_size, tuple([known[src.value][channel] for channel in src.swizzle])
+
     for instr in scratch.instrs:
-        if instr.kind == "alu":
-            sources = [
-                np.array([known[src.value][i] for i in src.swizzle], bits_dtype(src.bit_size))
-                for src in instr.srcs
-            ]
-            known[instr] = tuple(map(int, evaluate(instr.op, *sources).ravel()))
-        elif instr.kind in ("const", "undef"):
+        if instr.kind in ("const", "undef"):
             known[instr] = instr.attrs or (0,) * instr.num_components
+        elif instr.kind == "alu" and (result := fold(instr.op, *map(source, instr.srcs))):
+            known[instr] = result
         else:
             raise DamagedError(f"Op{inst.op} cannot give a constant")
 

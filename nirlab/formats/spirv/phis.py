@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from nirlab.analysis.dominance import DominatorTree
+from nirlab.analysis.dominance import dominator_tree
 from nirlab.analysis.flow import BlockGraph
 from nirlab.formats.spirv import memory
 from nirlab.formats.spirv.context import Context, Pointer
@@ -50,8 +50,7 @@ def repair_dominance(context: Context) -> None:
     A switch case that falls into the next dominates it in SPIR-V, but not as a row of ifs.
     """
     impl = context.b.impl
-    graph = BlockGraph(impl)
-    tree, position = DominatorTree(graph), graph.position
+    tree, position = impl.derived(dominator_tree), impl.derived(BlockGraph).position
     users: list[Instr | If] = [*impl.instrs, *impl.ifs]
     stranded = [
         src
