@@ -5,15 +5,18 @@ It needs Chromium and a system `dot`. The large shader and the log come from NIR
 
 from __future__ import annotations
 
+import math
 import os
 import statistics
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from time import perf_counter
 from typing import Any
 
 import nirlab
+from nirlab.tracing.steps import Trace
 from nirlab.ui import Explorer
 from nirlab.ui.layout import to_dot
 from tests.browser.driving import Notebook, chromium, jupyter_lab
@@ -93,34 +96,50 @@ def measure_widget(notebook: Notebook, path: Path) -> None:
     report("edits in a pass", root.evaluate(_PRESSES, ["ArrowRight", 25, PAUSE_MS // 2]), peer)
 
 
-def measure_movement(browser: Any, folder: Path) -> None:
-    """How far the blocks that survive a step move on screen, beside a fresh Graphviz layout."""
-    means = {}
+def block_moves(browser: Any, folder: Path, trace: Trace, engine: str) -> list[float | None]:
+    """For each block in view that survives a pass, how far it moves; None if it leaves the view."""
+    Explorer(trace, engine=engine).export(folder / "page.html")
+    page = browser.new_page(viewport=VIEWPORT, reduced_motion="reduce")
+    page.goto((folder / "page.html").as_uri())
+    page.wait_for_selector(".nl-block")
+    moves: list[float | None] = []
+    for index, step in enumerate(trace):
+        if index and step.progress:
+            before = page.evaluate(_BOXES)
+            page.keyboard.press("Shift+ArrowRight")
+            page.wait_for_selector(f'.nl[data-step="{index}"]')
+            after = page.evaluate(_BOXES)
+            blocks = [b for impl in step.shader.impls for b in (*impl.blocks, impl.end_block)]
+            for id in [str(block.id) for block in blocks if str(block.id) in before]:
+                moves.append(math.dist(before[id], after[id]) if id in after else None)
+    page.close()
+    return moves
+
+
+def measure_movement(browser: Any, folder: Path, what: str, traces: list[Trace]) -> None:
+    """On screen, beside the same view of a fresh Graphviz layout."""
+    print(f"A visible block that survives a pass, in {what}")
+    for step in [step for trace in traces for step in trace if step.events]:
+        step.events = ()  # The insides of the passes would only slow the export down.
     for engine in ("tree", "dot"):
-        moves = []
-        for name in ("collatz", "dead_loop", "early_return", "invariant", "unroll"):
-            trace = nirlab.trace(nirlab.load(nirlab.example(f"{name}.nir")))
-            for step in trace:
-                step.events = ()  # The insides of the passes would only slow the export down.
-            explorer = Explorer(trace, engine=engine)
-            explorer.export(folder / "page.html")
-            page = browser.new_page(viewport=VIEWPORT, reduced_motion="reduce")
-            page.goto((folder / "page.html").as_uri())
-            page.wait_for_selector(".nl-block")
-            for index, step in enumerate(explorer.trace):
-                if step.progress:
-                    before = page.evaluate(_BOXES)
-                    page.keyboard.press("Shift+ArrowRight")
-                    page.wait_for_selector(f'.nl[data-step="{index}"]')
-                    after = page.evaluate(_BOXES)
-                    pairs = [(before[id], after[id]) for id in before if id in after]
-                    moves += [abs(complex(*old) - complex(*new)) for old, new in pairs]
-            page.close()
-        means[engine] = statistics.mean(moves)
-    print(
-        f"A visible block that survives a pass moves {means['tree']:.0f} px on average; with "
-        f"Graphviz's layout, {means['dot']:.0f} px ({means['dot'] / means['tree']:.1f} times)"
-    )
+        moves = [move for trace in traces for move in block_moves(browser, folder, trace, engine)]
+        seen = [move for move in moves if move is not None]
+        print(
+            f"  {engine:4} moves {statistics.mean(seen):3.0f} px on average, median "
+            f"{statistics.median(seen):3.0f}; of {len(moves)}, "
+            f"{sum(move < 1 for move in seen) / len(moves):.0%} stay still and "
+            f"{1 - len(seen) / len(moves):.0%} leave the view"
+        )
+
+
+def movement_samples(corpus: Path | None) -> Iterator[tuple[str, list[Trace]]]:
+    names = ("collatz", "dead_loop", "early_return", "invariant", "unroll")
+    yield "lessons", [nirlab.trace(nirlab.load(nirlab.example(f"{n}.nir"))) for n in names]
+    yield "random shaders", [nirlab.trace(nirlab.random_shader(seed)) for seed in range(10, 16)]
+    if corpus:
+        names = ("gcd", "early_return", "swizzle", "unroll", "collatz_print_options")
+        logs = [nirlab.open_log(corpus / f"logs/vk_{name}.log.gz") for name in names]
+        yield "Mesa's logs", [max(log, key=len) for log in logs]
 
 
 def measure_page(browser: Any, folder: Path, log: Path) -> None:
@@ -153,7 +172,8 @@ def main() -> None:
             for path in shaders:
                 measure_widget(notebook, path)
             notebook.close()
-        measure_movement(browser, folder)
+        for what, traces in movement_samples(corpus):
+            measure_movement(browser, folder, what, traces)
         if corpus:
             measure_page(browser, folder, corpus / "logs/gl_raymarch.log.gz")
 

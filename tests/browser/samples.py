@@ -44,6 +44,22 @@ def loop():
     return nirlab.parse(LOOP)
 
 
+def chain_of_ifs(count):
+    """b0, b3, b6 and so on each hold a dead value, and come before an empty if."""
+    link = "block b{0}:\n1 %{1} = inot %0\nif %0 {{\nblock b{1}:\n}} else {{\nblock b{2}:\n}}\n"
+    links = "".join(link.format(3 * i, 3 * i + 1, 3 * i + 2) for i in range(count))
+    body = links.replace("b0:\n", "b0:\n1 %0 = @load_front_face\n", 1)
+    return nirlab.parse(f"impl main {{\n{body}block b{3 * count}:\n}}")
+
+
+def nest(depth):
+    """Ifs and loops in turn, with a dead value in the innermost."""
+    opening = ["if %0 {\n", "loop {\n"] * (depth // 2)
+    closing = ["break\n}\n", "} else {\n}\n"] * (depth // 2)
+    body = "".join(["1 %0 = @load_front_face\n", *opening, "1 %1 = inot %0\n", *closing])
+    return nirlab.parse(f"impl main {{\n{body}}}")
+
+
 @nirlab.function_pass(preserves=Metadata.NONE)
 def guards_the_shift(impl):
     """Puts an if in the middle of b4."""

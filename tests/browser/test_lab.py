@@ -70,9 +70,15 @@ def test_python_and_the_views_keep_each_other_up_to_date(open_notebook):
     texts = "['imul' in str(explorer.shader), '%3' in str(explorer.shader), len(explorer.trace)]"
     notebook.expect(texts, "[False, True, 2]")
 
-    output.locator(".nl-cfg").get_by_label("Save the graph").click()
+    output.get_by_role("button", name="Blame").click()
+    expect(output.locator(".nl-blame")).to_be_visible()
+    notebook.run("explorer.track = 0")
+    expect(output.locator(".nl-step-name")).to_have_count(5)
+    expect(output.locator(".nl-blame")).to_have_count(0)  # It was about the other trace.
+
+    output.locator(".nl-main").get_by_label("Save the graph").click()
     with notebook.page.expect_download() as saved:
-        output.locator(".nl-cfg").get_by_role("button", name="DOT").click()
+        output.locator(".nl-main").get_by_role("button", name="DOT").click()
     assert "ishl" in saved.value.path().read_text()
 
     row = notebook.run(

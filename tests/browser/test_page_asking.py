@@ -131,6 +131,20 @@ def test_blame_selects_the_first_value_that_differs(open_page):
     expect(page.locator(".nl-cfg .is-chosen")).to_contain_text("%7 = iadd")
 
 
+def test_blame_can_be_stopped_and_started_again(open_page):
+    page = open_page(loop(), ["opt_cse", samples.shifts_the_wrong_way], blame=True)
+    page.evaluate("""() => {
+        for (const name of ["Blame", "Stop"]) {
+            [...document.querySelectorAll("button")].find((it) => it.textContent === name).click();
+        }
+    }""")
+    # Questions are answered in turn, so the verdict has come by the time that the edits have.
+    press(page, "ArrowRight", "ArrowDown", step=1, edit=0)
+    expect(page.locator(".nl-note")).to_have_count(0)
+    page.get_by_role("button", name="Blame").click()
+    expect(page.locator(".nl-blame summary")).to_contain_text("shifts_the_wrong_way")
+
+
 @nirlab.shader
 def halve(n: int) -> int:
     while n > 9:

@@ -6,8 +6,8 @@ import pytest
 
 import nirlab
 from nirlab.ir.records import Source
-from tests.browser.samples import LOOP, NASTY, PASSES, loop
-from tests.browser.viewing import block, box, expect, has_class, press, titles
+from tests.browser.samples import LOOP, NASTY, PASSES, chain_of_ifs, loop, nest
+from tests.browser.viewing import block, box, expect, has_class, press, titles, tree_node
 from tests.corpus import CORPUS, needs_corpus
 
 
@@ -26,6 +26,8 @@ def test_pan_zoom_fit_and_full_screen(open_page):
     assert (
         canvas["y"] < box(page, "b0")["y"] < box(page, "b6")["y"] < canvas["y"] + canvas["height"]
     )
+    zoom = page.locator(".nl-main .nl-zoom").bounding_box()
+    assert zoom["y"] + zoom["height"] <= canvas["y"]
     press(page, "F")
     expect(page.locator(".nl:fullscreen")).to_have_count(1)
 
@@ -107,6 +109,48 @@ def test_registers_are_shown_compactly(open_page):
     expect(page.locator(".nl-inspector .nl-definition")).not_to_contain_text("_reg")
 
 
+REGISTERS = """
+impl main {
+    block b0:
+    32 %0 = @decl_reg (num_components=4, num_array_elems=0, bit_size=32, divergent=1)
+    32x4 %1 = @load_frag_coord
+    32x4 %2 = mov %1.zwzw
+    @store_reg (%2, %0) (base=0, wrmask=xy, legacy_fsat=0)
+    32x4 %3 = fneg %1
+    @store_reg (%3, %0) (base=0, wrmask=z, legacy_fsat=0)
+    32x4 %4 = fabs %3
+}
+"""
+
+
+def test_a_value_that_is_only_stored_to_a_register_shares_the_line(open_page):
+    page = open_page(REGISTERS, ())
+    rows = block(page, "b0").locator(".nl-row")
+    lines = ["r0.xy = mov %1.zwzw", "%3 = fneg %1", "r0.z = %3", "%4 = fabs %3"]
+    assert [text.strip() for text in rows.all_text_contents()[2:]] == lines
+    rows.nth(2).locator('.nl-value:text-is("%1")').click()
+    expect(page.locator(".nl-cfg .is-chosen")).to_contain_text("@load_frag_coord")
+
+
+def test_nesting_500_deep(open_page):
+    page = open_page(nest(500), ["opt_dce"])
+    press(page, "ArrowRight", step=1)
+    expect(page.locator(".nl-cfg .is-removed")).to_be_in_viewport()
+    expect(tree_node(page, "b500")).to_be_in_viewport()
+    assert page.locator(".nl-loop.is-tinted").count() <= 3 < page.locator(".nl-loop").count()
+    press(page, "l")
+    expect(page.locator(".nl-listing .is-removed")).to_contain_text("inot")
+
+
+def test_a_large_dominator_tree_opens_a_block_at_a_time(open_page):
+    page = open_page(chain_of_ifs(20), ())
+    names = page.locator(".nl-node:not(.is-leaving) .nl-name")
+    expect(names).to_have_text(["b0", "b1", "b2", "b3"])
+    tree_node(page, "b3").click()
+    expect(names).to_have_text([f"b{i}" for i in range(7)])
+    expect(page.locator(".nl-dominators .nl-remark")).to_have_text("The part around b3")
+
+
 def test_a_log_has_a_picker_is_inferred_and_shows_no_metadata(open_page):
     log = nirlab.open_log(nirlab.example("gcd.log.gz"))
     page = open_page([log[0], log[0].reopened(), nirlab.trace(loop(), PASSES)])
@@ -140,9 +184,9 @@ def test_hostile_names_stay_text_in_the_page_and_in_saved_pictures(open_page):
     press(page, "End", "j", step=1)
     for view in (".nl-source", ".nl-inspector", ".nl-sentence", ".nl-note", ".nl-pickers"):
         expect(page.locator(view)).to_contain_text(NASTY)
-    page.locator(".nl-cfg").get_by_label("Save the graph").click()
+    page.locator(".nl-main").get_by_label("Save the graph").click()
     with page.expect_download() as saved:
-        page.locator(".nl-cfg").get_by_role("button", name="SVG").click()
+        page.locator(".nl-main").get_by_role("button", name="SVG").click()
     picture = ElementTree.parse(saved.value.path()).getroot()
     assert "&</script><img" in "".join(picture.itertext())
     press(page, "l")
@@ -153,9 +197,9 @@ def test_hostile_names_stay_text_in_the_page_and_in_saved_pictures(open_page):
 def test_the_dominator_tree_saves_as_png(open_page):
     page = open_page(loop(), ())
     expect(page.locator(".nl-node")).to_have_count(7)
-    page.locator(".nl-dominators").get_by_label("Save the graph").click()
+    page.locator(".nl-upper").get_by_label("Save the graph").click()
     with page.expect_download() as saved:
-        page.locator(".nl-dominators").get_by_role("button", name="PNG").click()
+        page.locator(".nl-upper").get_by_role("button", name="PNG").click()
     assert saved.value.path().read_bytes().startswith(b"\x89PNG")
 
 

@@ -3,7 +3,17 @@
 import nirlab
 from tests.browser import samples
 from tests.browser.samples import PASSES, loop
-from tests.browser.viewing import block, box, definition, expect, has_class, live, press, titles
+from tests.browser.viewing import (
+    block,
+    box,
+    definition,
+    expect,
+    has_class,
+    live,
+    press,
+    titles,
+    tree_node,
+)
 
 MINUS = "\N{MINUS SIGN}"
 
@@ -103,12 +113,34 @@ def test_the_camera_stays_where_a_change_is_in_view(open_page):
 
 
 def test_the_selected_block_holds_still(open_page):
-    page = open_page(nirlab.explore(loop(), PASSES, step=1, selection="b4"))
-    expect(block(page, "b4")).to_have_class(has_class("is-selected"))
-    before, above = box(page, "b4"), box(page, "b1")["y"] - box(page, "b0")["y"]
+    explorer = nirlab.explore(nirlab.example("gcd.nir"), "lower_vars_to_ssa", selection="b1")
+    page = open_page(explorer)
+    expect(block(page, "b1")).to_have_class(has_class("is-selected"))
+    before, above = box(page, "b1"), box(page, "b0")
+    press(page, "ArrowRight", step=1)
+    assert box(page, "b0")["y"] < above["y"] - 100
+    assert abs(box(page, "b1")["y"] - before["y"]) < 1
+
+
+def test_blocks_stay_where_they_are_when_a_line_above_them_goes(open_page):
+    page = open_page(nirlab.explore(loop(), PASSES, step=1))
+    before = {label: box(page, label) for label in ("b0", "b1", "b2", "b3", "b4")}
     press(page, "ArrowRight", step=2)
-    assert box(page, "b1")["y"] - box(page, "b0")["y"] < above
-    assert abs(box(page, "b4")["y"] - before["y"]) < 1
+    assert box(page, "b0")["height"] < before["b0"]["height"]
+    for label, was in before.items():
+        assert abs(box(page, label)["y"] - was["y"]) < 1, label
+
+
+def test_the_camera_goes_to_the_nearest_change_and_the_panels_follow(open_page):
+    page = open_page(nirlab.explore(samples.chain_of_ifs(60), "opt_dce", selection="b150"))
+    press(page, "Escape")
+    before = box(page, "b150")
+    press(page, "ArrowRight", step=1)
+    expect(block(page, "b150").locator(".is-removed")).to_be_in_viewport()
+    assert abs(box(page, "b150")["y"] - before["y"]) < 40
+    home = page.locator(".nl-sets .is-home").get_attribute("data-block")
+    expect(block(page, home)).to_be_in_viewport()
+    expect(tree_node(page, home)).to_be_in_viewport()
 
 
 def test_the_timeline_leads_to_the_edit_and_stale_results_can_be_overlaid(open_page):

@@ -1,6 +1,15 @@
 // Plays the films of player.py: a graph, perhaps a tree, a table, and a sentence for each step.
 import { Canvas } from "../../ui/static/canvas.js";
-import { button, clamp, h, icon, put, scrollWithin, toggle } from "../../ui/static/dom.js";
+import {
+  button,
+  clamp,
+  h,
+  icon,
+  put,
+  scrollWithin,
+  toggle,
+  toggleFullScreen,
+} from "../../ui/static/dom.js";
 import { graphPicture, sceneAt, SIGNS, table, treePicture } from "./scene.js";
 
 const PACE = 1400;
@@ -34,15 +43,16 @@ class Player {
       this.slider,
       this.count,
     );
-    this.graphPane = h("div.nc-pane.nc-graph", {}, this.graph.el);
+    this.graphPane = h("div.nc-pane.nc-graph", {}, this.graph.el, this.graph.controls);
     this.treePane = h(
       "div.nc-pane.nc-tree",
       {},
       h("span.nc-caption", {}, "Dominator tree"),
       this.tree.el,
+      this.tree.controls,
     );
     this.stage = h("div.nc-stage", {}, this.graphPane, this.treePane, this.table);
-    const screen = button(icon("screen"), "Full screen", () => this.fillScreen());
+    const screen = button(icon("screen"), "Full screen", () => toggleFullScreen(this.el));
     this.el = h(
       "div.nl.nc",
       {
@@ -88,11 +98,6 @@ class Player {
     clearInterval(this.timer);
     this.timer = null;
     put(this.play, icon("play"));
-  }
-
-  fillScreen() {
-    if (document.fullscreenElement) document.exitFullscreen();
-    else this.el.requestFullscreen();
   }
 
   press(event) {
@@ -161,7 +166,7 @@ class Player {
       const focus = picture.boxes.find((box) => scene.frame.marks[box.key] === "current");
       if (isNew) {
         canvas.show({ ...picture, boxes: [] });
-        canvas.show(picture, { focus });
+        canvas.show(picture, { sights: focus ? [focus] : [] });
       } else canvas.restyle(picture);
       if (focus && !isNew) canvas.reveal(focus);
     };

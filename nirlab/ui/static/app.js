@@ -36,10 +36,11 @@ const VIEWS = {
 function tabs(store, name, kinds) {
   const views = Object.fromEntries(kinds.map((kind) => [kind, VIEWS[kind][1](store)]));
   const bar = h("div.nl-tabs", { role: "tablist" });
+  const controls = h("span");
   const el = h(
     "div.nl-pane",
     { class: `nl-${name}` },
-    bar,
+    h("div.nl-tab-bar", {}, bar, controls),
     Object.values(views).map((view) => view.el),
   );
   const draw = remember((shown) => {
@@ -54,6 +55,7 @@ function tabs(store, name, kinds) {
         VIEWS[kind][0],
       );
     put(bar, kinds.map(tab));
+    put(controls, views[shown].canvas?.controls);
     for (const kind of kinds) views[kind].el.hidden = kind !== shown;
   });
 
@@ -122,6 +124,7 @@ export function mount(model, parent, options) {
   const root = h("div.nl", { ...attributes, role: "application", "aria-label": `nirlab ${kind}` });
   const toolbar = toolbarView(store, root, kind === "explorer");
   const body = kind === "explorer" ? explorer(store, root) : single(store, kind);
+  if (kind !== "explorer" && body.canvas) toolbar.el.append(body.canvas.controls);
   const table = bindings(store, { root, toolbar, cfg: body.cfg, canvas: () => body.canvas });
   const dialog = dialogView(store, root, table);
   const failure = h("pre.nl-failure", { role: "alert", hidden: true });

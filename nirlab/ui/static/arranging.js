@@ -3,8 +3,8 @@ import { FOLD_SIZE, contentsOf, rowRect } from "./boxes.js";
 import { isIf } from "./frame.js";
 import { layOut } from "./structure.js";
 
-/** Decides where everything goes: by the tree, or as Graphviz said. */
-export function arrangeScene(scene, isFolded, hasResults) {
+/** Decides where everything goes: by the tree, or as Graphviz said. `last` is the plan before. */
+export function arrangeScene(scene, isFolded, hasResults, last) {
   const { frame, fn, blockOf } = scene;
   const given = frame.layouts[fn.id];
   const branches = new Map();
@@ -18,7 +18,9 @@ export function arrangeScene(scene, isFolded, hasResults) {
     contents.set(id, contentsOf(scene, frame.blocks.get(id), branches.get(id), options));
     return { w: contents.get(id).w, h: contents.get(id).h };
   };
-  const plan = given ? adopt(given, frame, fn, sizeOf) : layOut(frame, fn, isFolded, sizeOf);
+  const plan = given
+    ? adopt(given, frame, fn, sizeOf)
+    : layOut(frame, fn, isFolded, sizeOf, last?.rooms);
   const leafOf = new Map(plan.leaves.flatMap((leaf) => leaf.holds.map((id) => [id, leaf])));
   const rectOf = (id) => {
     const leaf = leafOf.get(blockOf(id)?.id);
@@ -36,5 +38,5 @@ function adopt({ boxes, edges, width, height }, frame, fn, sizeOf) {
     const kind = succs.length === 2 ? side : "next";
     return { from: { id: from }, to: { id: to }, kind, back, points, tip, pairs: [[from, to]] };
   });
-  return { leaves, loops: [], edges: links, width, height };
+  return { leaves, loops: [], rooms: new Map(), edges: links, width, height };
 }

@@ -10,6 +10,7 @@ const [FEWEST_CHARS, MOST_CHARS] = [10, 44];
 const RESULT_CHARS = 10;
 // A longer block shows its ends and what changed, and the rest on a click.
 const [LONGEST_WHOLE, ENDS_KEPT, SHORTEST_CUT] = [14, 3, 4];
+const CHANGES_SHOWN = 14; // lines from the first change that the camera shows
 const GUTTER = 18;
 const briefs = new WeakMap();
 
@@ -218,7 +219,12 @@ export function drawFold({ frame }, leaf, counts, band) {
     card,
     foldButton(leaf.id, 6, 6, true),
     svg("text.nl-title", { x: 25, y: 17, "data-fold": leaf.id }, title),
-    svg("text.nl-badge", { x: 25, y: 34 }, plural(size, "instruction"), changes),
+    svg(
+      "text.nl-badge",
+      { x: 25, y: 34 },
+      changes.length < 3 && plural(size, "instruction"),
+      changes,
+    ),
   ];
 }
 
@@ -230,5 +236,22 @@ export function hides({ cut }, id) {
 export function rowRect(box, lines, id) {
   const index = lines.findIndex((line) => line.row?.id === id || hides(line, id));
   if (index < 0) return { ...box, h: Math.min(box.h, 6 * ROW) };
-  return { x: box.x, w: box.w, y: box.y + Math.max(0, TITLE + (index - 2) * ROW - 4), h: 4 * ROW };
+  return lineRect(box, index);
+}
+
+/** The marked lines in stretches, each with a line or two round it. */
+export function changeRects(box, lines) {
+  const marked = [...lines.keys()].filter((i) => lines[i].mark);
+  if (!marked.length) return [rowRect(box, lines, null)];
+  const rects = [];
+  for (let first = 0, last = 0; last < marked.length; first = ++last) {
+    while (marked[last + 1] - marked[first] < CHANGES_SHOWN) last++;
+    const rect = lineRect(box, marked[first]);
+    rects.push({ ...rect, h: rect.h + (marked[last] - marked[first]) * ROW });
+  }
+  return rects;
+}
+
+function lineRect({ x, y, w }, index) {
+  return { x, w, y: y + Math.max(0, TITLE + (index - 2) * ROW - 4), h: 4 * ROW };
 }

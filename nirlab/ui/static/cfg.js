@@ -1,7 +1,9 @@
 // The control-flow graph, with instructions in its blocks.
 import { h, put, remember } from "./dom.js";
-import { Canvas, overlaps } from "./canvas.js";
-import { contentsOf, hides } from "./boxes.js";
+import { least } from "./camera.js";
+import { Canvas } from "./canvas.js";
+import { changeRects, contentsOf, hides } from "./boxes.js";
+import { MOST_BLOCKS_UNFOLDED } from "./structure.js";
 import { fullText } from "./code.js";
 import { arrangeScene } from "./arranging.js";
 import { paint } from "./painting.js";
@@ -9,8 +11,7 @@ import { dominanceRoles } from "./dominance.js";
 import { isRunning, runOf } from "./run.js";
 import { saveMenu } from "./saving.js";
 
-const MOST_BLOCKS_UNFOLDED = 48;
-const CHANGES_UNFOLDED = 3;
+const SUBJECTS_UNFOLDED = 3;
 
 export function cfgView(store) {
   const tools = [saveMenu(store, "cfg", () => canvas)];
@@ -23,7 +24,7 @@ export function cfgView(store) {
   let [version, track, plan, held, revealed, asked] = [0, null, null, undefined, null, null];
 
   const arrange = remember((scene, hasResults) =>
-    arrangeScene(scene, (id) => isFolded(scene, id), hasResults),
+    arrangeScene(scene, (id) => isFolded(scene, id), hasResults, plan),
   );
   // A block counts as folded while it may be abridged.
   const isFolded = ({ frame, fn }, id) =>
@@ -71,20 +72,23 @@ export function cfgView(store) {
       const hold = held ?? (wanted ? undefined : scene.frame.places.get(selection)?.block?.id);
       canvas.show(picture, {
         hold,
-        focus: wanted || focusOf(scene, fresh, plan, canvas, selection),
+        sights: wanted ? [wanted] : sightsOf(scene, fresh, selection),
       });
+      store.blockInSight = canvas.focus?.block ?? store.blockInSight;
     }
     [plan, held] = [fresh, undefined];
     put(tray, trayContents(scene));
   });
 
   const notice = remember((scene) => {
-    if (scene.track !== track) [folds, opened].forEach((known) => known.clear());
+    if (scene.track !== track) {
+      [folds, opened].forEach((known) => known.clear());
+      plan = null;
+    }
     track = scene.track;
-    const spots = changedSpots(scene);
-    const changed = new Set(spots.map(scene.blockOf));
-    const topmost = scene.frame.blocksOf(scene.fn).find((block) => changed.has(block))?.id;
-    for (const id of [topmost, ...spots.slice(0, CHANGES_UNFOLDED)]) unfoldAround(scene, id, false);
+    const nearest = nearestChange(scene, plan, canvas.camera.view());
+    for (const id of [nearest, ...subjectsOf(scene).slice(0, SUBJECTS_UNFOLDED)])
+      unfoldAround(scene, id, false);
     if (!folds.size) unfoldAround(scene, store.at.selection, true);
   });
 
@@ -125,34 +129,48 @@ export function cfgView(store) {
   return { el, update, canvas, fold, foldAll };
 }
 
-/** The nodes to look at: the edit's subject, faults, and one change from each block. */
-function changedSpots({ frame, fn, marks, current, blockOf }) {
-  const spots = new Map();
-  for (const id of [
-    ...(current?.touches ?? []),
-    ...frame.faults.map(([node]) => node),
-    ...marks.keys(),
-  ]) {
-    const place = frame.places.get(blockOf(id)?.id);
-    if (place?.fn === fn && !spots.has(place.block))
-      spots.set(place.block, frame.has(id) ? id : place.block.id);
-  }
-  return [...spots.values()];
+/** What the edit touches, and what is faulty; for a node that is gone, its block. */
+function subjectsOf({ frame, current, blockOf }) {
+  const ids = [...(current?.touches ?? []), ...frame.faults.map(([node]) => node)];
+  return ids.map((id) => (frame.has(id) ? id : blockOf(id)?.id));
 }
 
-/** Where the camera should look: at the edit, or at a change unless one is in view already. */
-function focusOf(scene, plan, before, canvas, selection) {
-  const { current, marks, frame } = scene;
+/** In source order, the blocks that show a change; failing those, where whole blocks went. */
+function changedBlocks({ frame, base, fn, marks, blockOf }) {
+  const among = (ids) => {
+    const wanted = new Set(ids);
+    return frame.blocksOf(fn).filter(({ id }) => wanted.has(id));
+  };
+  const ids = [...marks.keys()];
+  const marked = among(ids.map((id) => (frame.places.get(id) ?? base.places.get(id)).block?.id));
+  return marked.length ? marked : among(ids.map((id) => blockOf(id)?.id));
+}
+
+/** The changed block that was nearest the view in the plan `before`, unfolded for choice. */
+function nearestChange(scene, before, view) {
+  const distances = new Map();
+  let leaf; // A new block counts as where the block before it was.
+  for (const block of before ? scene.frame.blocksOf(scene.fn) : []) {
+    leaf = before.leafOf.get(block.id) ?? leaf;
+    const away = leaf ? Math.max(0, view.y - leaf.y - leaf.h, leaf.y - view.y - view.h) : 0;
+    distances.set(block, away + (before.contents.has(block.id) ? 0 : view.h / 4));
+  }
+  return least(changedBlocks(scene), (block) => distances.get(block) ?? 0)?.id;
+}
+
+/** What is worth seeing: the edit, the selection or a fault, or else the changes in any block. */
+function sightsOf(scene, plan, selection) {
+  const { current, frame } = scene;
   const ids = [...(current?.touches ?? [selection]), ...frame.faults.map(([node]) => node)];
   const first = ids.map((id) => plan.rectOf(id)).find(Boolean);
-  if (first || !marks.size) return first;
-  const view = canvas.view();
-  const changed = new Set(changedSpots(scene).map(scene.blockOf));
-  const blocks = frame.blocksOf(scene.fn).filter((each) => changed.has(each));
-  const wasInView = ({ id }) => before?.leafOf.has(id) && overlaps(before.leafOf.get(id), view);
-  const block = blocks.find(wasInView) ?? blocks[0];
-  const marked = plan.contents.get(block?.id)?.lines.find((line) => line.mark);
-  return plan.rectOf(marked?.row.id ?? block?.id);
+  if (first) return [first];
+  const blocks = changedBlocks(scene);
+  // A fold says only how much changed in it.
+  const unfolded = blocks.filter(({ id }) => plan.contents.has(id));
+  return (unfolded.length ? unfolded : blocks).flatMap(({ id }) => {
+    const rects = changeRects(plan.leafOf.get(id), plan.contents.get(id)?.lines ?? []);
+    return rects.map((rect) => ({ ...rect, block: id }));
+  });
 }
 
 /** As much of a path's end as there is room for. */

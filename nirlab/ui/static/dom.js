@@ -79,6 +79,12 @@ export function icon(name) {
   return svg("svg.nl-icon", { viewBox: "0 0 16 16", "aria-hidden": "true" }, outline);
 }
 
+export function animate(element, keyframes, duration = 320) {
+  const isCalm = matchMedia("(prefers-reduced-motion: reduce)").matches;
+  const timing = { duration: isCalm ? 0 : duration, easing: "cubic-bezier(.3, 0, .2, 1)" };
+  return element.animate(keyframes, timing);
+}
+
 export function plural(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
@@ -109,4 +115,9 @@ export function scrollWithin(parent, child, margin = 28) {
     const [before, after] = [inner.left - outer.left, inner.right - outer.right];
     parent.scrollLeft += shift(before - margin, after + margin);
   }
+}
+
+export function toggleFullScreen(root) {
+  if (document.fullscreenElement) document.exitFullscreen();
+  else root.requestFullscreen?.();
 }

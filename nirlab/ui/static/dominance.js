@@ -1,10 +1,11 @@
 // The dominator tree, and what a block's place in it means for the others.
-import { classes, h, put, remember, svg } from "./dom.js";
+import { classes, h, plural, put, remember, svg } from "./dom.js";
 import { Canvas } from "./canvas.js";
 import { saveMenu } from "./saving.js";
+import { MOST_BLOCKS_UNFOLDED } from "./structure.js";
 import { validityNote } from "./validity.js";
 
-const NODE = { h: 22, char: 7.5, padding: 16, across: 10, down: 11 };
+const NODE = { h: 22, char: 7.5, padding: 16, across: 10, down: 13 };
 const trees = new WeakMap();
 
 /** An answer about dominance as a map from each block to its `idom`, `children` and `frontier`. */
@@ -24,7 +25,7 @@ export function treeOf(dominance) {
 
 function subtree(root) {
   const nodes = [root];
-  for (const node of nodes) nodes.push(...node.children);
+  for (const node of nodes) for (const child of node.children) nodes.push(child);
   return nodes;
 }
 
@@ -41,34 +42,69 @@ export function dominanceRoles(dominance, id) {
 
 export function dominatorView(store) {
   const tools = [saveMenu(store, "dominators", () => canvas)];
-  const canvas = new Canvas("The dominator tree", { readable: [0.72, 1.15], refits: true, tools });
+  const canvas = new Canvas("The dominator tree", { readable: [0.85, 1.15], refits: true, tools });
   const note = validityNote(store, "dominance", "staleTree");
   const remark = h("div.nl-remark");
   const el = h("div.nl-view.nl-dominators", {}, note.el, canvas.el, remark);
   let last = null;
 
-  const draw = remember((frame, dominance, stale, chosen, selection) => {
+  const prune = remember((dominance, stale, home) =>
+    around(treeOf(dominance), treeOf(stale), home),
+  );
+
+  const draw = remember((frame, dominance, stale, home, selection) => {
     el.classList.toggle("is-loading", !dominance);
     if (!dominance) return;
     const [tree, old] = [treeOf(dominance), treeOf(stale)];
-    const picture = drawTree(frame, tree, old, dominanceRoles(dominance, selection), chosen);
-    const focus = picture.boxes.find((box) => box.key === store.focusBlock?.id);
-    if (last === dominance) canvas.restyle(picture);
-    else canvas.show(picture, { hold: chosen, focus });
-    if (last === dominance && focus) canvas.reveal(focus);
-    last = dominance;
-    put(remark, dominance.failure ?? stale?.failure ?? (stale && differences(tree, old)));
+    const isLarge = tree.size > MOST_BLOCKS_UNFOLDED;
+    const shown = isLarge ? prune(dominance, stale, home) : tree;
+    const chosen = frame.places.get(selection)?.block?.id;
+    const picture = drawTree(frame, shown, old, dominanceRoles(dominance, selection), chosen);
+    const focus = picture.boxes.find((box) => box.key === home);
+    const sights = focus ? [withNeighbours(focus)] : [];
+    if (last !== shown) canvas.show(picture, { hold: isLarge ? null : chosen, sights });
+    else {
+      canvas.restyle(picture);
+      if (focus) canvas.reveal(sights[0]);
+    }
+    last = shown;
+    const part = isLarge && `The part around ${frame.name(focus?.key ?? picture.boxes[0].key)}`;
+    put(remark, dominance.failure ?? stale?.failure ?? (stale ? differences(tree, old) : part));
   });
 
   function update() {
-    const { frame } = store.scene;
-    const { selection } = store.at;
+    const { scene, at, focusBlock } = store;
     note.update();
-    const chosen = frame.places.get(selection)?.block?.id;
-    draw(frame, store.analysis("dominance"), note.stale("dominance"), chosen, selection);
+    const [dominance, stale] = [store.analysis("dominance"), note.stale("dominance")];
+    draw(scene.frame, dominance, stale, focusBlock?.id, at.selection);
   }
 
   return { el, update, canvas };
+}
+
+/**
+ * The roots, and the children of `home` and of its dominators, which include its frontier. Blocks
+ * that the `old` tree has elsewhere are kept too. A node's `hidden` counts the children left out.
+ */
+function around(tree, old, home) {
+  const all = [...tree.values()];
+  const isMisplaced = ({ id, idom }) => old.size > 0 && old.get(id)?.idom !== idom;
+  const open = new Set();
+  for (const start of [home, all[0].id, ...all.filter(isMisplaced).map(({ idom }) => idom)]) {
+    for (let at = start; tree.has(at) && !open.has(at); at = tree.get(at).idom) open.add(at);
+  }
+  const kept = all.filter(({ idom }) => !idom || open.has(idom));
+  const part = new Map(kept.map((node) => [node.id, { ...node, children: [] }]));
+  for (const node of part.values()) {
+    part.get(node.idom)?.children.push(node);
+    if (!open.has(node.id)) node.hidden = tree.get(node.id).children.length;
+  }
+  return part;
+}
+
+function withNeighbours({ x, y, w, h }) {
+  const level = NODE.h + NODE.down;
+  return { x, y: y - level, w, h: h + 2 * level };
 }
 
 function differences(tree, old) {
@@ -129,7 +165,7 @@ function drawTree(frame, tree, old, roles, chosen) {
     ];
   };
   const edges = [];
-  const boxes = all.map(({ id, idom }, position) => {
+  const boxes = all.map(({ id, idom, hidden }, position) => {
     const was = old.get(id)?.idom;
     const isUnknown = old.size > 0 && !old.has(id);
     const isWrong = old.has(id) && was !== idom;
@@ -145,9 +181,11 @@ function drawTree(frame, tree, old, roles, chosen) {
       isWrong &&
         `The stale tree has it under ${frame.blocks.get(was)?.label ?? "a block that is gone"}`,
       roles.get(id),
+      hidden && `Click to see the ${plural(hidden, "block")} below it`,
     ];
     const { w, h } = places.get(id);
     const draw = (band) => [
+      hidden && svg("rect.nl-card", { x: 2, y: 3, width: w, height: h, rx: 11 }),
       svg("rect.nl-card", {
         width: w,
         height: h,

@@ -1,4 +1,5 @@
 // The keyboard. One table both binds the keys and fills the help sheet.
+import { toggleFullScreen } from "./dom.js";
 import {
   idsInOrder,
   isSkipping,
@@ -10,7 +11,6 @@ import {
   stepOut,
   togglePlay,
 } from "./moves.js";
-import { toggleFullScreen } from "./toolbar.js";
 
 const PAN = { w: [0, 90], a: [90, 0], s: [0, -90], d: [-90, 0] };
 const sign = (second) => (second ? -1 : 1);

@@ -1,11 +1,12 @@
 // The values that are live into and out of each block. `facts.py` explains points and ranges.
-import { classes, h, put, remember, scrollWithin } from "./dom.js";
+import { clamp, classes, h, put, remember, scrollWithin } from "./dom.js";
 import { chip } from "./code.js";
 import { whyLive } from "./questions.js";
 import { validityNote } from "./validity.js";
 import { liveAt, pointsOf } from "./ranges.js";
 
-const MOST_BLOCKS = 40; // In a larger function, the table shows those round the selection.
+// In a larger function, the table shows a few blocks, from the one that is looked at.
+const [MOST_BLOCKS, BLOCKS_OF_MANY] = [40, 6];
 const MOST_VALUES = 24; // in a set, unless its block is selected
 
 export function livenessView(store) {
@@ -44,14 +45,13 @@ export function livenessView(store) {
     );
   }
 
-  const draw = remember((scene, liveness, stale, selection) => {
+  const draw = remember((scene, liveness, stale, selection, home) => {
     el.classList.toggle("is-loading", !liveness);
     if (!liveness) return;
     if (liveness.failure) return void put(table, h("div.nl-remark", {}, liveness.failure));
     const all = scene.frame.blocksOf(scene.fn).slice(0, -1);
-    const home = store.focusBlock;
-    const start = all.length > MOST_BLOCKS ? Math.max(0, all.indexOf(home) - 1) : 0;
-    const shown = all.slice(start, start + (all.length > MOST_BLOCKS ? 6 : MOST_BLOCKS));
+    const start = clamp(all.indexOf(home), 0, all.length - BLOCKS_OF_MANY);
+    const shown = all.length > MOST_BLOCKS ? all.slice(start, start + BLOCKS_OF_MANY) : all;
     const rows = shown.map((block) =>
       h(
         "tr",
@@ -78,6 +78,7 @@ export function livenessView(store) {
       store.analysis("liveness"),
       note.stale("liveness"),
       store.at.selection,
+      store.focusBlock,
       store.ui.pins,
     );
   }

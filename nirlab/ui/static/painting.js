@@ -2,22 +2,26 @@
 import { classes, svg } from "./dom.js";
 import { drawBlock, drawFold, foldButton } from "./boxes.js";
 
+const LOOPS_TINTED = 3; // Tints add up, so deeper loops have only their frames.
+
 export function paint(store, plan, roles, path, run) {
   const { scene } = store;
   const { frame, base, fn, marks } = scene;
   const chosen = frame.places.get(store.at.selection)?.block?.id;
   const hidden = hiddenChanges(scene, plan);
-  const absorbers = new Map();
+  const heirs = new Map();
   for (const [id, mark] of marks) {
     const [heir] = base.blocks.get(id)?.rows.filter((row) => frame.places.has(row)) ?? [];
     const into = mark === "removed" && frame.places.get(heir)?.block?.id;
-    if (into) absorbers.set(into, [...(absorbers.get(into) ?? []), id]);
+    if (into) heirs.set(id, into);
   }
   const boxes = plan.leaves.map((leaf) => {
     const { id, x, y, w, h } = leaf;
     const block = frame.blocks.get(id);
     const role = leaf.holds.map((each) => roles.get(each)).find(Boolean);
-    const visits = run ? Math.max(...leaf.holds.map((each) => run.visits.get(each) ?? 0)) : null;
+    const visits = run
+      ? leaf.holds.reduce((most, each) => Math.max(most, run.visits.get(each) ?? 0), 0)
+      : null;
     const badges = [
       id === fn.end && "end",
       marks.get(id) === "added" && "new",
@@ -45,12 +49,11 @@ export function paint(store, plan, roles, path, run) {
       w,
       h,
       origin: block?.origin,
-      absorbs: absorbers.get(id),
       class: names,
       draw,
     };
   });
-  const frames = plan.loops.map(({ id, x, y, w, h }) => {
+  const frames = plan.loops.map(({ id, x, y, w, h, list }) => {
     const draw = (band) => [
       svg("rect", { width: w, height: h, rx: 10 }),
       band && [
@@ -58,7 +61,11 @@ export function paint(store, plan, roles, path, run) {
         svg("text", { x: 25, y: 17, "data-id": id, "data-word": "loop" }, "loop"),
       ],
     ];
-    const names = classes("nl-loop", id === store.at.selection && "is-selected");
+    const names = classes(
+      "nl-loop",
+      list.loopDepth < LOOPS_TINTED && "is-tinted",
+      id === store.at.selection && "is-selected",
+    );
     return { key: `loop ${id}`, x, y, w, h, under: true, class: names, draw };
   });
   const onPath = new Set(path.slice(1).map((id, i) => `${path[i]},${id}`));
@@ -74,7 +81,7 @@ export function paint(store, plan, roles, path, run) {
       run && (pairs.some((pair) => run.edges.has(String(pair))) ? "is-taken" : "is-not-run"),
     ),
   }));
-  return { boxes: [...frames, ...boxes], edges, width: plan.width, height: plan.height };
+  return { boxes: [...frames, ...boxes], edges, heirs, width: plan.width, height: plan.height };
 }
 
 /** For each box, how many changes of each kind are in it. */

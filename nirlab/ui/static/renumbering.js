@@ -1,5 +1,5 @@
 // Renumbering as a strip: old numbers above, gaps and all, and the new ones below.
-import { h, plural, put, remember, svg } from "./dom.js";
+import { animate, h, plural, put, remember, svg } from "./dom.js";
 import { showsRenumbering } from "./boxes.js";
 import { tint } from "./code.js";
 
@@ -35,12 +35,7 @@ export function renumberingView(store) {
         svg("rect.nl-gap", { x, y: 0, width: missing * GAP_CELL - 2, height: 16, rx: 3 });
       const [from, to] = [(x += Math.max(missing, 0) * GAP_CELL), places.get(id)];
       const landed = svg("g", {}, cell(to, 34, now));
-      if (!matchMedia("(prefers-reduced-motion: reduce)").matches) {
-        landed.animate(
-          { transform: [`translate(${from - to}px, -34px)`, "none"] },
-          { duration: 700, easing: "ease-in-out" },
-        );
-      }
+      animate(landed, { transform: [`translate(${from - to}px, -34px)`, "none"] }, 700);
       x += CELL;
       const line = svg("path", { d: `M${from + CELL / 2 - 1} 16L${to + CELL / 2 - 1} 34` });
       return [

@@ -21,6 +21,8 @@ export class Store {
     this.failure = "";
     this.outlines = new Map();
     this.trail = []; // what the selection was before it was replaced, latest last
+    /** A block that the step changed. A graph puts here the one that it shows. */
+    this.blockInSight = null;
     this.views = [];
     this.analysesInUse = new Set();
     /** A move past the last step that has run waits here. */
@@ -42,11 +44,17 @@ export class Store {
   followModel() {
     const changed = SYNCED.filter((name) => this.model.get(name) !== this.agreed[name]);
     for (const name of changed) this.at[name] = this.agreed[name] = this.model.get(name);
+    if (changed.includes("track")) this.leaveTrack();
     if (changed.includes("selection")) {
       this.trail = [];
       this.ui.reveal = { id: this.at.selection };
     }
     if (changed.length) this.set({ question: null });
+  }
+
+  /** Forgets what was true only of the shader before. */
+  leaveTrack() {
+    Object.assign(this.ui, { pins: [], against: null, blame: null, message: null });
   }
 
   /** Changes what this display remembers, and draws. */
@@ -60,7 +68,7 @@ export class Store {
     this.whenMoreSteps = null;
     const fresh = "track" in to && to.track !== this.at.track;
     if (fresh) Object.assign(this.at, { step: 0, selection: null, function: null });
-    if (fresh) Object.assign(this.ui, { pins: [], against: null, blame: null });
+    if (fresh) this.leaveTrack();
     Object.assign(this.at, fresh || "step" in to ? { edit: null } : {}, to);
     this.set({ question: null, message: null });
   }
@@ -130,12 +138,11 @@ export class Store {
     return answer?.failure ? answer : answer?.[fn?.id];
   }
 
-  /** The block to keep in view: the selection's, or else the edit's. */
+  /** The block to keep in view: the selection's, the edit's, or else one that the step changed. */
   get focusBlock() {
     const { frame, current, blockOf } = this.scene;
-    return (
-      frame.places.get(this.at.selection)?.block ?? current?.touches.map(blockOf).find(Boolean)
-    );
+    const others = [...(current?.touches ?? []), this.blockInSight];
+    return frame.places.get(this.at.selection)?.block ?? others.map(blockOf).find(Boolean);
   }
 
   get isWaiting() {
@@ -196,6 +203,11 @@ export class Store {
     const difference = this.compare(base, bare);
     this.scene = this.makeScene(track, step, edit, frame, base, fn, edits, difference);
     Object.assign(this.scene, { steps, notices: findings?.notices });
+    if (before !== this.scene) {
+      const [changed] = difference.marks.keys();
+      const last = before?.track === track ? this.blockInSight : null;
+      this.blockInSight = difference.blockOf(changed)?.id ?? last;
+    }
     if (before !== this.scene && before?.track === track) this.followEdit(before);
     this.followSelection();
   }

@@ -3,31 +3,41 @@
 // crosses a box. It takes linear time, and an edit moves only what is around or below it.
 import { isIf } from "./frame.js";
 
+export const MOST_BLOCKS_UNFOLDED = 48;
 const GAP = { down: 24, fork: 38, join: 36, across: 20, lane: 10, frame: 12, title: 30 };
 // How far below the bottom of an if each kind of jump turns aside.
 const TURN = { continue: 8, break: 8, return: 15 };
+// How much more room than it needs a box, or an if's columns, may keep from the last layout.
+const SLACK = { down: 48, across: 40 };
 
 /**
  * `sizeOf(id)` measures a block, or an if or a loop for which `isFolded(id)` holds.
  * The result's `leaves` are those, each with the blocks that it `holds`.
+ * Given the `rooms` of the last result, what shrinks a little leaves its neighbours where they are.
  */
-export function layOut(frame, fn, isFolded, sizeOf) {
+export function layOut(frame, fn, isFolded, sizeOf, lastRooms = new Map()) {
   const { root, lists, leaves, loops } = parse(frame, fn, isFolded);
   const leafOf = new Map(leaves.flatMap((leaf) => leaf.holds.map((id) => [id, leaf])));
   const links = leaves.flatMap((leaf) => linksOf(leaf, frame, leafOf));
   for (const link of links) reserveLanes(link);
   for (const leaf of leaves) Object.assign(leaf, sizeOf(leaf.id));
-  for (const list of lists.toReversed()) measure(list);
+  const rooms = new Map();
+  const roomFor = (id, needed, slack) => {
+    const last = lastRooms.get(id);
+    return rooms.set(id, last > needed && last <= needed + slack ? last : needed).get(id);
+  };
+  for (const list of lists.toReversed()) measure(list, roomFor);
   Object.assign(root, { axis: root.left, y: 0 });
   for (const list of lists) place(list);
   const edges = links.map((link) => ({ ...link, points: tidy(route(link)) }));
-  return { leaves, loops, edges, width: root.left + root.right, height: root.h };
+  return { leaves, loops, edges, rooms, width: root.left + root.right, height: root.h };
 }
 
 function parse(frame, fn, isFolded) {
   const [lists, leaves, loops] = [[], [], []];
   const open = (owner) => {
-    lists.push({ owner, items: [], lanes: {} });
+    const loopDepth = (owner?.list.loopDepth ?? 0) + Number(owner?.kind === "loop");
+    lists.push({ owner, loopDepth, items: [], lanes: {} });
     owner?.lists.push(lists.at(-1));
     return lists.at(-1);
   };
@@ -103,13 +113,15 @@ function gapBefore(item, previous) {
 }
 
 /** Gives a list and its items their height, and their reach to the left and right of the axis. */
-function measure(list) {
+function measure(list, roomFor) {
   Object.assign(list, { left: 0, right: 0, h: 0 });
   list.items.forEach((item, i) => {
     const [first, second = first] = item.lists;
-    if (item.kind === "leaf") item.left = item.right = item.w / 2;
-    else if (item.kind === "if") {
-      item.spread = (first.right + GAP.across + second.left) / 2;
+    if (item.kind === "leaf") {
+      item.left = item.right = item.w / 2;
+      item.room = roomFor(item.id, item.h, SLACK.down);
+    } else if (item.kind === "if") {
+      item.spread = roomFor(item.id, (first.right + GAP.across + second.left) / 2, SLACK.across);
       item.left = item.spread + first.left;
       item.right = item.spread + second.right;
       item.h = Math.max(first.h, second.h);
@@ -120,7 +132,7 @@ function measure(list) {
     }
     list.left = Math.max(list.left, item.left);
     list.right = Math.max(list.right, item.right);
-    list.h += gapBefore(item, list.items[i - 1]) + item.h;
+    list.h += gapBefore(item, list.items[i - 1]) + (item.room ?? item.h);
   });
   const { lanes } = list;
   if (lanes.continue) lanes.continue = -(list.left += GAP.lane);
@@ -144,7 +156,7 @@ function place(list) {
       Object.assign(inner, item.kind === "if" ? column : { axis: list.axis, y: below });
       below += inner.h + GAP.down;
     });
-    y += item.h;
+    y += item.room ?? item.h;
   });
 }
 

@@ -69,11 +69,12 @@ export function timelineView(store) {
     const most = [0, 1].map((i) =>
       shown.reduce((top, step) => Math.max(top, sizeOf(step)?.[i] ?? 0), 1),
     );
-    const label = (step) => {
+    const label = (step, position) => {
       if (shown.length <= MOST_NAMED) return `${step.index} ${bareName(step.name)}`;
-      return shown.length <= MOST_NUMBERED && matters(step) && String(step.index);
+      const isCrowded = step.index >= 100 && shown.length > MOST_NUMBERED / 2 && position % 2;
+      return shown.length <= MOST_NUMBERED && !isCrowded && matters(step) && String(step.index);
     };
-    const column = (step) =>
+    const column = (step, position) =>
       h(
         "div.nl-column",
         {
@@ -83,7 +84,7 @@ export function timelineView(store) {
         },
         drawSize(step, most),
         analyses.map((name) => drawCell(step, name, step.metadata?.[fn]?.[name])),
-        h("div.nl-step-label", {}, label(step)),
+        h("div.nl-step-label", {}, label(step, position)),
       );
     put(grid, shown.map(column)).classList.toggle("is-named", shown.length <= MOST_NAMED);
     return {};

@@ -1,12 +1,7 @@
 // The row of controls at the top.
-import { button, h, icon, put, remember } from "./dom.js";
+import { button, h, icon, put, remember, toggleFullScreen } from "./dom.js";
 import { jump, move, togglePlay } from "./moves.js";
 import { searchBox } from "./search.js";
-
-export function toggleFullScreen(root) {
-  if (document.fullscreenElement) document.exitFullscreen();
-  else root.requestFullscreen?.();
-}
 
 function toggleTheme(root) {
   const [red] = getComputedStyle(root).backgroundColor.match(/\d+/);
