@@ -21,6 +21,7 @@ _COMMON = ("-g", "--auto-map-bindings", "--auto-map-locations")
 _VULKAN, _OPENGL = ("--target-env", "vulkan1.2"), ("--target-env", "opengl")
 _ERROR = re.compile(r"^ERROR: (?:(.*?):(\d+): )?(?:'' : +)?(.*?)\s*$", re.MULTILINE)
 _SUMMARY = re.compile(r"compilation terminated|\d+ compilation errors")
+_LARGEST_SOURCE = 16 << 20
 _ERRORS_SHOWN = 10
 _LINE_WIDTH = 160
 
@@ -59,6 +60,8 @@ def compile_hlsl(
 
 
 def _source(language: str, name: str, text: str) -> Source:
+    if len(text) > _LARGEST_SOURCE:
+        raise LimitError(f"{name}: the source is past the limit of {_LARGEST_SOURCE >> 20} MB")
     return Source(language, name, re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")))
 
 

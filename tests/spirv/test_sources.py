@@ -178,3 +178,8 @@ def test_a_command_reads_a_compressed_module_from_standard_input():
     command = [sys.executable, "-m", "nirlab", "opt", "-", "-p", "opt_dce"]
     done = subprocess.run(command, input=gzip.compress(module.read_bytes()), capture_output=True)
     assert done.stdout.decode() == str(nirlab.trace(nirlab.load(module), "opt_dce").result)
+
+
+def test_a_huge_source_is_refused_before_it_is_compiled():
+    with pytest.raises(nirlab.LimitError, match="16 MB"):
+        compile_glsl("float a;\n" * 2_000_000)

@@ -36,7 +36,7 @@ _IDENTITY_BYTES = 1500
 _CANDIDATES = 6  # how many shaders with one stage and hash may be in the works at once
 _CALM = 3  # after this many dumps of one shader in a row, shaders are not taking turns
 _LONGEST_GAP = 2 << 20
-_MOST_DUMPS, _MOST_SHADERS = 10_000_000, 1_000_000
+_MOST_DUMPS, _MOST_SHADERS = 5_000_000, 1_000_000
 
 
 class Identity(NamedTuple):
