@@ -16,8 +16,8 @@ from nirlab.errors import NirlabError, ParseError
 from nirlab.files import decode, read_bytes
 from nirlab.formats.log.store import store_stream
 from nirlab.interpreter import Run, RunError, run
+from nirlab.interpreter.allowance import MAX_RUN_BYTES, within_memory
 from nirlab.interpreter.layout import convert
-from nirlab.interpreter.memory import MAX_MEMORY_BYTES
 from nirlab.interpreter.state import DEFAULT_BUDGET
 from nirlab.ir import Shader
 from nirlab.tracing.logs import Log, open_log
@@ -64,6 +64,7 @@ def add_input_options(parser: ArgumentParser) -> None:
     parser.add_argument("-n", "--invocations", type=int, help="how many vertices or pixels to run")
 
 
+@within_memory()
 def given_inputs(args: Namespace) -> dict[str, Any]:
     """The arguments for `nirlab.run` that the input options stand for."""
     return {
@@ -110,6 +111,7 @@ def _given_shader(args: Namespace) -> Shader:
     return step.shader
 
 
+@within_memory()
 def main(args: Namespace) -> int:
     shader = _given_shader(args)
     try:
@@ -163,7 +165,7 @@ def _data(text: str) -> Any:
         return convert(data, np.dtype(dtype), f"`{text}`")
     try:
         if dtype == "zeros":
-            if not 0 < int(rest) <= MAX_MEMORY_BYTES // 8:
+            if not 0 < int(rest) <= MAX_RUN_BYTES // 8:
                 raise ValueError("the count is out of range")
             return np.zeros(int(rest), int)
         if not text.startswith("@"):

@@ -6,17 +6,19 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from nirlab.analysis import validate
+from nirlab.interpreter.allowance import within_memory
 from nirlab.interpreter.inputs import Inputs
 from nirlab.interpreter.lanes import Lanes
 from nirlab.interpreter.machine import execute
 from nirlab.interpreter.result import Run, Sample
-from nirlab.interpreter.state import DEFAULT_BUDGET, Rules, State
+from nirlab.interpreter.state import DEFAULT_BUDGET, Rules, State, checked_budget
 from nirlab.interpreter.values import BudgetError, RunError
 from nirlab.ir import Shader
 
 __all__ = ["BudgetError", "Inputs", "Run", "RunError", "Sample", "as_shader", "run"]
 
 
+@within_memory()
 def run(
     shader: Any,
     buffers: Mapping[Any, Any] | None = None,
@@ -53,7 +55,8 @@ def run(
         seed,
     )
     given.refuse_unknown_names(shader)
-    state = State(shader, given, Lanes(shader, [given.dispatch(shader)]), Rules(budget, record))
+    rules = Rules(checked_budget(budget), record)
+    state = State(shader, given, Lanes(shader, [given.dispatch(shader)]), rules)
     execute(state)
     return Run(state)
 

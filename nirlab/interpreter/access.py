@@ -41,6 +41,7 @@ class Target(NamedTuple):
 class Address(NamedTuple):
     targets: Sequence[Target]
     doubt: Array | None  # a column, with a row for each active lane
+    is_read_only: bool = False  # so that no lane can race with a load
 
 
 def load(frame: Frame, instr: Instr, address: Address) -> Value:
@@ -66,7 +67,7 @@ def load_vector(frame: Frame, address: Address, bit_size: int, is_float: Sequenc
         lanes = frame.active[places]
         rows = memory.owners[lanes]
         value = memory.read(rows, offsets, bit_size, is_float)
-        if state.races and _is_shared(state, memory):
+        if state.races and _is_shared(state, memory) and not address.is_read_only:
             raced = state.races.read(memory, memory.place(rows, offsets, length), lanes)
             value = value.doubted(raced if raced.any() else None)
         if state.rules.record and not memory.starts_undefined:
@@ -149,16 +150,14 @@ def _combine(op: str, old: Array, operands: Sequence[Value]) -> Array:
 
 
 def _is_shared(state: State, memory: Memory) -> bool:
-    """Whether another lane might write it."""
-    name = memory.label.name
-    return memory.owners is not state.lanes.all and not name.startswith(("ubo", "push", "uniform"))
+    return memory.owners is not state.lanes.all
 
 
 def _writable(frame: Frame, target: Target, length: int) -> tuple[Array, Array]:
     """The places and offsets of the lanes whose store takes effect."""
     state, (memory, places, offsets) = frame.state, target
     lanes, inside = frame.active[places], memory.holds(offsets, length)
-    is_wanted = ~state.discarded[lanes] | (memory.owners is state.lanes.all)
+    is_wanted = ~state.discarded[lanes] | (not _is_shared(state, memory))
     astray = is_wanted & ~inside
     if astray.any():
         if memory.is_given and not state.rules.leeway:
@@ -183,7 +182,7 @@ def _write(
 ) -> None:
     state, lanes = frame.state, frame.active[places]
     is_result = memory.label.name in state.storage.results
-    if is_result or memory.owners is not state.lanes.all:
+    if is_result or _is_shared(state, memory):
         steered = state.lane_doubt[lanes, None]
         value = value.doubted(steered if steered.any() else None)
     place = memory.write(memory.owners[lanes], offsets, value)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -19,6 +18,31 @@ _SELECTS = ("bcsel", "b32csel")
 
 
 def alu_handler(instr: Instr, state: State) -> Handler:
+    memo = state.memo
+    if memo is None or instr.op == "mov":
+        return _computing(instr, state)
+    ids = [src.value.id for src in instr.srcs]
+    recipe = repr((instr.op, instr.attrs, [(src.tag, src.value.bit_size) for src in instr.srcs]))
+    handler: Handler | None = None  # Most instructions never need theirs.
+
+    def run(frame: Frame) -> Any:
+        nonlocal handler
+        handler = handler or _computing(instr, state)
+        return handler(frame, instr)
+
+    def recall(frame: Frame, _: Instr) -> Any:
+        values, key = frame.values, [recipe]
+        try:
+            for id in ids:
+                key.append(values[id].key)
+        except AttributeError:  # A pointer has none.
+            return run(frame)
+        return memo.result(tuple(key), run, frame)
+
+    return recall
+
+
+def _computing(instr: Instr, state: State) -> Handler:
     signature, rules = opcode(instr.op), state.rules
     if signature is None or instr.op not in MEANINGS:
         if not rules.leeway:
@@ -73,7 +97,7 @@ def _inherited(signature: Opcode, sources: Sequence[Value], width: int) -> Array
         chosen = np.where(condition.bits, sources[1].flags, sources[2].flags)
         return chosen if condition.doubt is None else chosen | condition.doubt
     if signature.output.num_components:
-        if re.fullmatch(r"vec\d+", op):
+        if op.startswith("vec"):
             return np.hstack(np.broadcast_arrays(*[source.flags for source in sources]))
         column = lane_doubt(*sources)
         return None if column is None else column.repeat(width, axis=1)

@@ -16,6 +16,7 @@ from nirlab.interpreter.memory import Label, Memory
 from nirlab.interpreter.pointers import Pointer, without_arrays
 from nirlab.interpreter.state import Frame
 from nirlab.interpreter.textures import MADE_UP_SIDE, four_channels, given_key, resources
+from nirlab.interpreter.usage import stated_base
 from nirlab.interpreter.values import (
     RunError,
     Value,
@@ -78,8 +79,7 @@ def _base(instr: Intrinsic, named: Pointer | Value) -> str:
     if isinstance(named, Pointer):
         stated = without_arrays(named.type).name.replace("image", "f", 1)
         return {"if": "int", "uf": "uint"}.get(stated[:2], "float")
-    stated = str(instr.get("dest_type") or instr.get("src_type") or "uint").rstrip("0123456789")
-    return stated if stated in ("float", "int") else "uint"
+    return stated_base(instr) or "uint"
 
 
 def _open(

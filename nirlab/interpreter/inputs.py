@@ -76,11 +76,11 @@ class Inputs:
 
     def dispatch(self, shader: Shader) -> Dispatch:
         """How many invocations to run: as stated, or one for each row of the inputs."""
-        size = math.prod(workgroup_size(shader))
+        size, rows = math.prod(workgroup_size(shader)), self._rows_given(shader)
         if self.workgroups is not None:
             x, y, z, *_ = *map(int, self._workgroup_counts), 1, 1
             return Dispatch((x, y, z), x * y * z * size)
-        count = self.invocations or self._rows_given(shader)
+        count = self.invocations or rows
         if not count and not has_workgroups(shader) and self.seed is not None:
             count = _MADE_UP_INVOCATIONS
         count = int(count or size)

@@ -15,7 +15,7 @@ from nirlab.interpreter.inputs import PUSH_CONSTANTS
 from nirlab.interpreter.memory import OPEN_ENDED_BYTES, Label, Memory
 from nirlab.interpreter.state import Frame, handles
 from nirlab.interpreter.storage import MADE_UP_LENGTH, descriptor, lavapipe_set_address
-from nirlab.interpreter.usage import base_of
+from nirlab.interpreter.usage import base_of, stated_base
 from nirlab.interpreter.values import Value, byte_size, groups, lane_doubt, numbers
 from nirlab.ir import Intrinsic
 from nirlab.ir.semantics import Array
@@ -26,6 +26,7 @@ _ACCESS = re.compile(
     r"|(ssbo|shared|global)_atomic(?!.*(?:_amd|_ir3|_2x32|_agx)$).*"
 )
 _SLOT = re.compile(r"(?:io )?location=(\w+?)(\d*)\b(?!\w)")
+_READ_ONLY_SPACES = ("ubo", "ubo_vec4", "push_constant", "uniform")
 _VEC4_BYTES = 16
 _REGIONS = 7  # that a comparison folds device memory into
 
@@ -47,27 +48,27 @@ def run_access(frame: Frame, instr: Intrinsic) -> Value | None:
     verb, space = kind
     sources = [frame.source(instr, position) for position in range(len(instr.srcs))]
     if verb == "load":
-        base = str(instr.get("dest_type") or "").rstrip("0123456789")
-        return access.load(frame, instr, _address(frame, instr, space, sources, base))
+        return access.load(frame, instr, _address(frame, instr, space, sources))
     if verb == "store":
-        base = str(instr.get("src_type") or "").rstrip("0123456789")
-        address = _address(frame, instr, space, sources[1:], base)
+        address = _address(frame, instr, space, sources[1:])
         access.store(frame, instr, address, sources[0], instr.write_mask)
         return None
     count = 2 if space == "ssbo" else 1
-    address = _address(frame, instr, space, sources[:count], "")
+    address = _address(frame, instr, space, sources[:count])
     return access.atomic(frame, instr, address, sources[count:])
 
 
-def _address(frame: Frame, instr: Intrinsic, space: str, where: list[Value], base: str) -> Address:
+def _address(frame: Frame, instr: Intrinsic, space: str, where: list[Value]) -> Address:
     storage, lanes = frame.state.storage, frame.state.lanes
     dtype = _data_type(frame, instr)
     start, component = _number(instr, "base"), _number(instr, "component")
     offsets = where[-1].bits[:, 0].astype(np.int64)
     doubt = lane_doubt(*(where[-1:] if space == "interpolated_input" else where))
+    is_read_only = space in _READ_ONLY_SPACES
 
     def split(keys: Array, memory_for: Callable[[tuple[int, ...]], Memory], at: Array) -> Address:
-        return Address([Target(memory_for(k), some, at[some]) for k, some in groups(keys)], doubt)
+        targets = [Target(memory_for(key), some, at[some]) for key, some in groups(keys)]
+        return Address(targets, doubt, is_read_only)
 
     if space.endswith("put"):
         open_slot = storage.output if space == "output" else storage.input
@@ -77,7 +78,7 @@ def _address(frame: Frame, instr: Intrinsic, space: str, where: list[Value], bas
 
         def slot(key: tuple[int, ...]) -> Memory:
             vertex = "".join(f" of vertex {number}" for number in key[:-1])
-            return open_slot(Label(slot_name(instr, key[-1]) + vertex, "", base))
+            return open_slot(Label(slot_name(instr, key[-1]) + vertex, "", stated_base(instr)))
 
         return split(keys, slot, at)
     if space.startswith("global"):
@@ -103,7 +104,7 @@ def _address(frame: Frame, instr: Intrinsic, space: str, where: list[Value], bas
         memory = storage.scratch(space, lanes.group if space == "shared" else lanes.all)
     else:
         memory = storage.buffer(PUSH_CONSTANTS if space == "push_constant" else "uniforms", dtype)
-    return Address([Target(memory, np.arange(len(offsets)), offsets)], doubt)
+    return Address([Target(memory, np.arange(len(offsets)), offsets)], doubt, is_read_only)
 
 
 def _data_type(frame: Frame, instr: Intrinsic) -> np.dtype[Any]:

@@ -11,7 +11,7 @@ import numpy as np
 from nirlab.errors import LimitError
 from nirlab.interpreter.operations import handler_for
 from nirlab.interpreter.parameters import entry_arguments
-from nirlab.interpreter.schedule import Edge, Schedule
+from nirlab.interpreter.schedule import Edge, Schedule, last_uses
 from nirlab.interpreter.state import Event, Frame, Handler, State
 from nirlab.interpreter.values import UNDEFINED, BudgetError, RunError, Value, rows
 from nirlab.interpreter.variables import initialize
@@ -22,12 +22,14 @@ from nirlab.progress import Progress
 MAX_CALL_DEPTH = 10_000
 # Lanes that part ways take turns, so all together may run this many budgets in a comparison.
 _TURNS = 4
+_WORTH_COUNTING = 512  # bytes
 
 
 class _Action(NamedTuple):
     instr: Instr
     handler: Handler | None  # None for a call
     outlives: bool  # whether lanes that are elsewhere still need its earlier value
+    last_uses: Sequence[int]  # the values to let go of after it
 
 
 def execute(state: State, skipped: Array | None = None) -> None:
@@ -39,6 +41,8 @@ def execute(state: State, skipped: Array | None = None) -> None:
     if not state.running.any():
         return
     entry = state.shader.entrypoint
+    if state.memo:
+        state.memo.start_run()
     with np.errstate(all="ignore"), Progress("running", unit="instruction") as progress:
         machine, frame = _Machine(state, progress), Frame(state, state.running.copy(), ())
         for var in state.shader.variables:
@@ -61,6 +65,7 @@ class _Machine:
         self.schedules: dict[int, Schedule] = {}
         self.actions: dict[int, list[_Action]] = {}
         self.total_steps = 0
+        self.counts_values = state.is_wide or state.rules.record
 
     def call(self, impl: Function, frame: Frame) -> Iterator[tuple[Function, Frame]]:
         """Run one call. It pauses at each call that it makes, and hands that to its caller."""
@@ -80,7 +85,11 @@ class _Machine:
             yield from self._run_block(frame, block, schedule)
             if block.jump and block.jump.op == "halt":
                 state.running &= ~frame.mask
-            for edge, taken in self._branch(frame, schedule, block):
+            try:
+                branches = self._branch(frame, schedule, block)
+            except (LookupError, ValueError, AttributeError) as error:
+                raise RunError(f"a condition or a phi after {block!r} is not valid") from error
+            for edge, taken in branches:
                 if edge.turn in waiting:
                     taken = taken | waiting[edge.turn][1]
                 else:
@@ -97,11 +106,23 @@ class _Machine:
         count = frame.enter(mask)
         if count:
             state.visits[block.id] = state.visits.get(block.id, 0) + count
-            state.visitors[block.id] = mask | state.visitors.get(block.id, False)
-            if state.rules.record:
-                state.events.append(Event(block.id, mask, None))
-                state.events += [Event(p.id, mask, _shown(frame.values[p.id])) for p in block.phis]
+            if state.rules.leeway:
+                state.visitors[block.id] = mask | state.visitors.get(block.id, False)
+            if self.counts_values:
+                self._note(block.id, mask, None)
+                for phi in block.phis:
+                    self._note(phi.id, mask, frame.values.get(phi.id))
         return count > 0
+
+    def _note(self, node: int, mask: Array, result: object) -> None:
+        """Count a result against the limit on memory, and record it if that is wanted."""
+        state, value = self.state, result if isinstance(result, Value) else None
+        what = "its recorded values" if state.rules.record else "its values"
+        for array in (mask, value.bits if value else getattr(result, "position", None)):
+            if isinstance(array, np.ndarray) and array.nbytes >= _WORTH_COUNTING:
+                state.storage.allowance.count(array, what)
+        if state.rules.record:
+            state.events.append(Event(node, mask, value))
 
     def _within_budget(self, block: Block, mask: Array) -> Array:
         state, budget = self.state, self.state.rules.budget
@@ -130,11 +151,13 @@ class _Machine:
             actions = self.actions.get(block.id)
             if actions is None:
                 actions = self.actions[block.id] = []
+                ended = last_uses(block) if state.is_wide else {}
                 for instr in block.instrs:
                     if instr.kind not in ("phi", "jump"):
                         handler = None if instr.kind == "call" else handler_for(instr, state)
-                        actions.append(_Action(instr, handler, instr.id in schedule.outliving))
-            for instr, handler, outlives in actions:
+                        outlives = instr.id in schedule.outliving
+                        actions.append(_Action(instr, handler, outlives, ended.get(instr.id, ())))
+            for instr, handler, outlives, unneeded in actions:
                 mask = frame.mask
                 if handler is None:
                     yield _callee(frame, instr)
@@ -143,8 +166,10 @@ class _Machine:
                 elif (result := handler(frame, instr)) is not None:
                     id = instr.id
                     values[id] = frame.merged(result, values.get(id)) if outlives else result
-                if state.rules.record:
-                    state.events.append(Event(instr.id, mask, _shown(result)))
+                if self.counts_values:
+                    self._note(instr.id, mask, values.get(instr.id) if outlives else result)
+                    for id in unneeded:
+                        values.pop(id, None)
                 if frame.mask is not mask and not frame.mask.any():
                     return
         except RunError as error:
@@ -157,7 +182,7 @@ class _Machine:
         """Send each lane along its edge, and give the phis there their values."""
         condition, edges = schedule.exits(block)
         mask, values = frame.mask, frame.values
-        if not edges or not mask.any():
+        if not edges or not np.count_nonzero(mask):
             return []
         masks = [mask]
         if condition is not None:
@@ -167,7 +192,10 @@ class _Machine:
             is_true = value.bits[:, 0].astype(bool, copy=False)
             masks = [mask & is_true, mask & ~is_true]
         pairs = zip(edges, masks, strict=True)
-        taken = [(e, m) for e, m in pairs if e.target is not block.impl.end_block and m.any()]
+        end = schedule.impl.end_block
+        taken = [
+            (e, lanes) for e, lanes in pairs if e.target is not end and np.count_nonzero(lanes)
+        ]
         for edge, lanes in taken:
             if edge.copies:
                 frame.enter(lanes)
@@ -187,7 +215,3 @@ def _callee(frame: Frame, call: Instr) -> tuple[Function, Frame]:
         raise RunError(f"the function {call.attrs} has no body")
     arguments = [frame.values[src.value.id] for src in call.srcs]
     return call.callee, Frame(frame.state, frame.mask, arguments)
-
-
-def _shown(result: object) -> Value | None:
-    return result if isinstance(result, Value) else None

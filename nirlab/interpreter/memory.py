@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nirlab.errors import LimitError
+from nirlab.interpreter.allowance import Allowance
 from nirlab.interpreter.generated import Source
 from nirlab.interpreter.values import UNDEFINED, Value, byte_size, from_bytes, to_bytes
 from nirlab.ir.semantics import Array
 
-MAX_MEMORY_BYTES = 1 << 30
 OPEN_ENDED_BYTES = 1 << 16  # the size of memory for which neither shader nor user gives one
 
 
@@ -42,13 +41,14 @@ class Memory:
         self,
         label: Label,
         owners: Array,
+        allowance: Allowance,
         size: int | None = None,
         *,
         initial: Array | None = None,
         source: Source | None = None,
         fill: int = 0,
     ) -> None:
-        self.label, self.source, self.fill = label, source, fill
+        self.label, self.allowance, self.source, self.fill = label, allowance, source, fill
         self.owners = owners  # each lane's row
         self.initial, self.is_given = initial, initial is not None
         self.starts_undefined = initial is None and source is None
@@ -60,12 +60,17 @@ class Memory:
         self.tables: dict[str, Array] = {}
         if initial is not None:
             self.size = initial.shape[1]
-            self.reach(self.size)
-            self.data[:, : self.size] = initial
 
     def untouched(self) -> Memory:
         """The same memory, as it was before the run."""
-        return Memory(self.label, self.owners, self.size, initial=self.initial, source=self.source)
+        return Memory(
+            self.label,
+            self.owners,
+            self.allowance,
+            self.size,
+            initial=self.initial,
+            source=self.source,
+        )
 
     def reach(self, end: int, *, exactly: bool = False) -> None:
         """Make room for the bytes before `end`."""
@@ -73,26 +78,25 @@ class Memory:
         if end <= have:
             return
         end = end if exactly else max(end, min(2 * have, self.size))
-        if count * end > MAX_MEMORY_BYTES:
-            raise LimitError(
-                f"{self.label.name} takes more than the limit of {MAX_MEMORY_BYTES >> 20} MB"
-            )
 
         def widened(array: Array, start: int | np.uint8 = 0) -> Array:
-            wider = np.zeros((count, end), array.dtype)  # Pages of zeros cost nothing until used.
+            wider = self.allowance.zeros((count, end), array.dtype, self.label.name)
             if start:
                 wider[:, have:] = start
             wider[:, :have] = array
             return wider
 
         self.data, self.stored = widened(self.data, self.fill), widened(self.stored)
+        if self.initial is not None:
+            self.data[:, have : min(end, self.size)] = self.initial[:, have:end]
         self.doubt = widened(self.doubt, UNDEFINED if self.starts_undefined else 0)
-        self.tables = {name: widened(table) for name, table in self.tables.items()}
+        for name, table in self.tables.items():
+            self.tables[name] = widened(table)
 
     def table(self, name: str) -> Array:
         """A number for each byte, 0 at first, for whoever watches the accesses."""
         if name not in self.tables:
-            self.tables[name] = np.zeros(self.data.shape, np.int32)
+            self.tables[name] = self.allowance.zeros(self.data.shape, np.int32, self.label.name)
         return self.tables[name]
 
     def holds(self, offsets: Array, length: int) -> Array:
@@ -104,15 +108,16 @@ class Memory:
 
     def read(self, rows: Array, offsets: Array, bit_size: int, is_float: Sequence[bool]) -> Value:
         """A vector from each row, with a component for each of `is_float`."""
-        size = byte_size(bit_size)
-        place = self.place(rows, offsets, size * len(is_float))
+        place = self.place(rows, offsets, byte_size(bit_size) * len(is_float))
         data, doubt = self.data[place], self.doubt[place]
         if self.source is not None and not (stored := self.stored[place]).all():
             data = np.where(stored, data, self.source.read(rows, place[1], bit_size, is_float))
-        bits = from_bytes(data, bit_size)
-        if not doubt.any():
-            return Value(bits)
-        return Value(bits, np.bitwise_or.reduce(doubt.reshape(len(rows), -1, size), axis=2))
+        return _value(data, doubt, bit_size)
+
+    def span(self, start: int, end: int, bit_size: int) -> Value:
+        """The same bytes of every row, for memory that has no `source`."""
+        self.reach(end)
+        return _value(self.data[:, start:end], self.doubt[:, start:end], bit_size)
 
     def write(self, rows: Array, offsets: Array, value: Value) -> tuple[Array, Array]:
         data = to_bytes(value.bits)
@@ -122,3 +127,10 @@ class Memory:
         self.doubt[place] = 0 if value.doubt is None else value.doubt.repeat(size, axis=1)
         self.stored[place] = size
         return place
+
+
+def _value(data: Array, doubt: Array, bit_size: int) -> Value:
+    bits = from_bytes(data, bit_size)
+    if not np.count_nonzero(doubt):
+        return Value(bits)
+    return Value(bits, np.bitwise_or.reduce(doubt.reshape(*bits.shape, -1), axis=2))

@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nirlab.errors import LimitError
 from nirlab.interpreter.values import UNDEFINED, RunError, Value, as_signed
 from nirlab.ir import Deref, Shader, Variable
 from nirlab.ir.semantics import Array
 from nirlab.ir.types import Member, Type
+from nirlab.limits import MAX_VALUE_PARTS
 
 Structs = dict[str, dict[str, Member]]
 
@@ -88,6 +90,24 @@ def parts(pointer: Pointer, structs: Structs) -> list[Pointer]:
     if type.kind == "named":
         return [pointer.member(m.name, m.type) for m in structs.get(type.name, {}).values()]
     return [pointer.element(index) for index in range(type.length)]
+
+
+def refuse_if_huge(type: Type, structs: Structs) -> None:
+    """For a value that is about to be taken apart into its vectors."""
+    pending, count = [(type, 1, 0)], 0
+    while pending:
+        part, times, depth = pending.pop()
+        if part.is_vector:
+            count += times
+        elif part.element:
+            pending.append((part.element, times * part.length, depth + 1))
+        else:
+            pending += [(m.type, times, depth + 1) for m in structs.get(part.name, {}).values()]
+        if max(count, times, depth) > MAX_VALUE_PARTS:  # A struct may even contain itself.
+            raise LimitError(
+                f"a {type} is copied or initialized whole, and has more than the limit of "
+                f"{MAX_VALUE_PARTS:,} vectors"
+            )
 
 
 def without_arrays(type: Type) -> Type:

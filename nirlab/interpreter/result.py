@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -133,6 +132,9 @@ class Run:
         doubts: dict[str, dict[str, Array]] = {}
         for name, (given, view) in storage.views.items():
             memory = storage.memories[name]
+            if not memory.stored.any():
+                continue
+            memory.reach(memory.size)
             view[...] = memory.data[0, : memory.size].view(view.dtype).reshape(view.shape)
             doubt = memory.doubt[0, : memory.size].view(f"u{view.itemsize}").reshape(view.shape)
             doubts.setdefault(given.name, {})[name] = doubt != 0
@@ -140,7 +142,7 @@ class Run:
             name = buffer_name(key)
             self.buffers[key] = data = storage.given[name].data
             masks = [(storage.views[n][1], mask) for n, mask in doubts.get(name, {}).items()]
-            if any(storage.memories[member].stored.any() for member in doubts.get(name, ())):
+            if name in doubts:
                 self.written.append(key)
             if isinstance(data, dict):
                 self.undefined[key] = {member: _mask(part, masks) for member, part in data.items()}
@@ -166,7 +168,7 @@ class Run:
         self.undefined[key] = memory.doubt[0, :end:size] != 0
 
     def _collect_outputs(self) -> None:
-        storage, count = self.state.storage, self.invocations
+        storage = self.state.storage
         named = set()
         for root in self.state.roots.values():
             if root.mode != "shader_out":
@@ -178,10 +180,7 @@ class Run:
                 if leaf.size is not None:
                     memory, start = storage.locate(root, path)
                     named.add(memory.label.name)
-                    floats = [False] * math.prod(leaf.shape)
-                    value = memory.read(
-                        np.arange(count), np.full(count, start), leaf.bit_size, floats
-                    )
+                    value = memory.span(start, start + leaf.size, leaf.bit_size)
                     self._add_output(
                         ".".join((*stem, *path)) or root.name, value, leaf.base, leaf.shape
                     )
@@ -189,9 +188,7 @@ class Run:
             if name.startswith("output ") and name not in named and memory.stored.any():
                 size = int(memory.stored.max())
                 width = int(np.flatnonzero(memory.stored.any(axis=0)).max()) // size + 1
-                value = memory.read(
-                    np.arange(count), np.zeros(count, int), 8 * size, [False] * width
-                )
+                value = memory.span(0, width * size, 8 * size)
                 self._add_output(name.removeprefix("output "), value, memory.label.base, (width,))
 
     def _add_output(self, name: str, value: Value, base: str, shape: tuple[int, ...]) -> None:

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from nirlab.ir import Block, Function, If, Loop
+from nirlab.analysis.flow import BlockGraph
+from nirlab.ir import Block, Function, If, Instr, Loop
 
 
 class Edge(NamedTuple):
@@ -29,6 +30,11 @@ class Schedule:
         else:
             for position, block in enumerate(blocks):
                 self._loop_ends |= dict.fromkeys([s.id for s in block.successors], position)
+        self._copies: dict[tuple[object, int], list[tuple[int, int]]] = {}  # by an edge's ends
+        for block in blocks:
+            for phi in block.phis:
+                for src in phi.srcs:
+                    self._copies.setdefault((src.tag, block.id), []).append((phi.id, src.value.id))
         self.outliving = self._outliving(blocks)
 
     def exits(self, block: Block) -> tuple[int | None, tuple[Edge, ...]]:
@@ -50,7 +56,7 @@ class Schedule:
         goes_back = position <= self.positions[block.id]
         # Of two loops that end together, the inner one has the later header.
         turn = (self._loop_ends[target.id], len(self.positions) - position) if goes_back else None
-        copies = tuple((phi.id, phi.value_from(block).id) for phi in target.phis)
+        copies = tuple(self._copies.get((block.id, target.id), ()))
         return Edge(target, turn or (position, 0), copies)
 
     def _outliving(self, blocks: tuple[Block, ...]) -> set[int]:
@@ -76,14 +82,22 @@ class Schedule:
 
 
 def _reverse_postorder(impl: Function) -> tuple[Block, ...]:
-    order, seen = [], {impl.start_block.id, impl.end_block.id}
-    path = [(impl.start_block, iter(impl.start_block.successors))]
-    while path:
-        _, successors = path[-1]
-        following = next((s for s in successors if s.id not in seen), None)
-        if following is None:
-            order.append(path.pop()[0])
-        else:
-            seen.add(following.id)
-            path.append((following, iter(following.successors)))
-    return tuple(reversed(order))
+    graph = BlockGraph(impl)
+    blocks = (graph.blocks[node] for node in reversed(graph.postorder))
+    return tuple(block for block in blocks if block is not impl.end_block)
+
+
+def last_uses(block: Block) -> dict[int, list[int]]:
+    """By instruction id, the values that nothing needs once it has run."""
+    last = {i.id: i.id for i in block.instrs if i.kind != "phi" and _stays_inside(i)}
+    for instr in block.instrs:
+        last |= {src.value.id: instr.id for src in instr.srcs if src.value.id in last}
+    ended: dict[int, list[int]] = {}
+    for value, user in last.items():
+        ended.setdefault(user, []).append(value)
+    return ended
+
+
+def _stays_inside(value: Instr) -> bool:
+    users = (use.user for use in value.uses)
+    return all(isinstance(u, Instr) and u.parent is value.parent and u.kind != "phi" for u in users)

@@ -9,15 +9,23 @@ import numpy as np
 
 from nirlab.interpreter.inputs import Inputs
 from nirlab.interpreter.lanes import Lanes
+from nirlab.interpreter.memo import Memo
 from nirlab.interpreter.memory import Label
 from nirlab.interpreter.pointers import Root
 from nirlab.interpreter.races import Races
 from nirlab.interpreter.storage import Storage
-from nirlab.interpreter.values import Value, assemble
+from nirlab.interpreter.values import RunError, Value, assemble
 from nirlab.ir import Instr, Shader
 from nirlab.ir.semantics import Array
 
 DEFAULT_BUDGET = 500_000
+_WIDE = 4096  # lanes, from which on the arrays cost more than the Python around them
+
+
+def checked_budget(budget: Any) -> int:
+    if not isinstance(budget, (int, float, np.integer)) or not 0 < budget < 1 << 60:
+        raise RunError(f"budget takes a number of steps above 0, not {budget!r}")
+    return int(budget)
 
 
 class Rules(NamedTuple):
@@ -50,8 +58,12 @@ class Read(NamedTuple):
 
 
 class State:
-    def __init__(self, shader: Shader, inputs: Inputs, lanes: Lanes, rules: Rules) -> None:
+    def __init__(
+        self, shader: Shader, inputs: Inputs, lanes: Lanes, rules: Rules, memo: Memo | None = None
+    ) -> None:
         self.shader, self.inputs, self.lanes, self.rules = shader, inputs, lanes, rules
+        self.is_wide = lanes.count >= _WIDE
+        self.memo = None if self.is_wide or rules.jitter else memo
         self.storage = Storage(shader, inputs, lanes, rules.fill)
         self.roots: dict[Any, Root] = {}
         self.cache: dict[Any, Any] = {}  # what handlers work out once for a run

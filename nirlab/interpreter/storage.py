@@ -6,6 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from nirlab.interpreter.allowance import Allowance
 from nirlab.interpreter.inputs import PUSH_CONSTANTS, Inputs, buffer_name, per_lane, stable_name
 from nirlab.interpreter.lanes import Lanes
 from nirlab.interpreter.layout import Given, Leaf, find_leaf, members_wanted, pick_member
@@ -17,6 +18,7 @@ from nirlab.ir.semantics import Array
 
 PRIVATE_MODES = ("function_temp", "shader_temp")
 BLOCK_MODES = ("ssbo", "ubo", "push_const", "global")
+READ_ONLY_MODES = ("ubo", "push_const", "uniform", "constant", "system")
 SLOT_BYTES = 32  # a dvec4
 MADE_UP_LENGTH = 16
 
@@ -48,6 +50,7 @@ def slot_of(var: Variable) -> tuple[str, int] | None:
 class Storage:
     def __init__(self, shader: Shader, inputs: Inputs, lanes: Lanes, fill: int) -> None:
         self.shader, self.inputs, self.lanes, self.fill = shader, inputs, lanes, fill
+        self.allowance = Allowance(lanes.count)
         self.structs = known_structs(shader)
         self.given = {buffer_name(k): Given(v, buffer_name(k)) for k, v in inputs.buffers.items()}
         if inputs.push_constants is not None:
@@ -57,13 +60,18 @@ class Storage:
         self.views: dict[str, tuple[Given, Array]] = {}  # what they were copied from
         self._located: dict[tuple[Root, tuple[str, ...], str], tuple[Memory, int]] = {}
 
+    def new_memory(
+        self, label: Label, owners: Array, size: int | None = None, **contents: Any
+    ) -> Memory:
+        return Memory(label, owners, self.allowance, size, fill=self.fill, **contents)
+
     def locate(self, root: Root, path: tuple[str, ...], buffer: str = "") -> tuple[Memory, int]:
         """The memory of one member, and the byte at which it starts."""
         if root.mode in PRIVATE_MODES:  # Kept by the root, to go when its function returns.
             if path not in root.members:
                 leaf = find_leaf(root.type, path, self.structs)
                 label = Label(root.name)
-                root.members[path] = Memory(label, self.lanes.all, leaf.size, fill=self.fill)
+                root.members[path] = self.new_memory(label, self.lanes.all, leaf.size)
             return cast(Memory, root.members[path]), 0
         key = root, path, buffer
         if key not in self._located:
@@ -88,7 +96,7 @@ class Storage:
             what = f"the input {name}"
             data = pick_member(self.inputs.inputs[given[0]], leaf.path, what)
             initial = to_bytes(per_lane(data, leaf.shape, leaf.dtype, self.lanes.count, what))
-            self.memories[name] = Memory(
+            self.memories[name] = self.new_memory(
                 Label(name, name, leaf.base), self.lanes.all, initial=initial
             )
             return self.memories[name], 0
@@ -136,7 +144,7 @@ class Storage:
         """`form` shows how the buffer could have been given."""
         if given and view is not None:
             initial = to_bytes(view.reshape(1, -1))
-            self.memories[label.name] = Memory(label, self.lanes.dispatch, initial=initial)
+            self.memories[label.name] = self.new_memory(label, self.lanes.dispatch, initial=initial)
             self.views[label.name] = given, view
         else:
             number = buffer.removeprefix("binding ")
@@ -177,21 +185,21 @@ class Storage:
             data: Any = self.inputs.inputs[label.name]
             dtype = np.dtype(f"{(label.base or 'float')[0]}4")
             initial = per_lane(data, np.shape(data)[-1:], dtype, self.lanes.count, name)
-            self.memories[name] = Memory(label, self.lanes.all, initial=to_bytes(initial))
+            self.memories[name] = self.new_memory(label, self.lanes.all, initial=to_bytes(initial))
         how = how or f"inputs={{{label.name!r}: ...}}"
         return self._made_up(label._replace(name=name), self.lanes.all, SLOT_BYTES, how)
 
     def output(self, label: Label, size: int | None = SLOT_BYTES) -> Memory:
         name = f"output {label.name}"
         if name not in self.memories:
-            memory = Memory(label._replace(name=name), self.lanes.all, size, fill=self.fill)
+            memory = self.new_memory(label._replace(name=name), self.lanes.all, size)
             self.memories[name] = self.results[name] = memory
         return self.memories[name]
 
     def scratch(self, name: str, owners: Array, size: int | None = None) -> Memory:
         """Memory that starts undefined and is gone after the run."""
         if name not in self.memories:
-            self.memories[name] = Memory(Label(name), owners, size, fill=self.fill)
+            self.memories[name] = self.new_memory(Label(name), owners, size)
         return self.memories[name]
 
     def _made_up(self, label: Label, owners: Array, size: int | None, how: str) -> Memory:
@@ -199,7 +207,7 @@ class Storage:
             is_per_lane = owners is self.lanes.all
             dispatches = self.lanes.dispatch if is_per_lane else np.unique(owners)
             source = self.inputs.source(label.name, dispatches, how)
-            self.memories[label.name] = Memory(label, owners, size, source=source)
+            self.memories[label.name] = self.new_memory(label, owners, size, source=source)
         return self.memories[label.name]
 
     def array_length(self, memory: Memory) -> int:

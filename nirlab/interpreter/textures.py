@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -99,21 +100,25 @@ def _made_up(instr: Tex, name: str, arguments: dict[str, Value], dispatch: Array
 
     An argument of 0 counts as none, and an offset as part of the coordinate.
     """
-    count, channels = len(dispatch), np.arange(instr.num_components)
+    count, channels = len(dispatch), instr.num_components
     if instr.op in ("txs", "query_levels", "texture_samples"):
         level = as_signed(arguments["lod"].bits).clip(0, 31) if "lod" in arguments else 0
         size = np.maximum((MADE_UP_SIDE if instr.op == "txs" else 4) >> level, 1)
-        return _as_result(instr, np.broadcast_to(size, (count, len(channels))))
-    phase = 6.3 * fraction(scramble(name, dispatch[:, None], channels))
+        return _as_result(instr, np.broadcast_to(size, (count, channels)))
+    phase = 6.3 * _fractions(name, int(dispatch[-1]) + 1, channels)[dispatch]
     for role, value in arguments.items():
         is_float = role in _FLOAT_ROLES and instr.op not in _FETCHES
         amounts = as_floats(value.bits).astype(np.float64) if is_float else as_signed(value.bits)
         if role == "offset":
             role, amounts = "coord", amounts / (1 if instr.op in _FETCHES else MADE_UP_SIDE)
-        rates = 0.5 + 2 * fraction(scramble(name + role, np.arange(value.width)[:, None], channels))
-        phase = phase + amounts @ rates
+        phase = phase + amounts @ (0.5 + 2 * _fractions(name + role, value.width, channels))
     wave = 0.5 + 0.5 * np.sin(phase)
     return _as_result(instr, wave if instr.attrs.dest_type.startswith("float") else 16 * wave)
+
+
+@lru_cache(maxsize=1024)
+def _fractions(name: str, count: int, channels: int) -> Array:
+    return fraction(scramble(name, np.arange(count)[:, None], np.arange(channels)))
 
 
 def _texels(frame: Frame, instr: Tex, key: Any) -> Array:

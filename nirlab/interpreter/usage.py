@@ -16,7 +16,7 @@ def float_channels(instr: Instr, cache: dict[Any, Any]) -> tuple[bool, ...]:
     if key not in cache:
         channels = range(instr.num_components)
         cache[key] = tuple(
-            (base_in_use(instr, c) or _stated_base(instr)) == "float" for c in channels
+            (base_in_use(instr, c) or stated_base(instr)) == "float" for c in channels
         )
     found: tuple[bool, ...] = cache[key]
     return found
@@ -40,14 +40,14 @@ def base_in_use(value: Instr, channel: int) -> str:
                 return signature.inputs[position].base
             elif user.kind == "tex" and use.tag == "coord":
                 return "int" if user.op.startswith("txf") else "float"
-            elif _stated_base(user) == "float":
+            elif stated_base(user) == "float":
                 return "float"
             if onward and len(pending) < _PATIENCE and onward not in pending:
                 pending.append(onward)
     return ""
 
 
-def _stated_base(instr: Instr) -> str:
+def stated_base(instr: Instr) -> str:
     """The type that a load, a store or a texture operation gives for its data."""
     stated: object = ""
     if instr.op in ("load_deref", "store_deref") and isinstance(instr.srcs[0].value, Deref):
@@ -68,6 +68,6 @@ def base_of(value: Instr) -> str:
             break
         maker = maker.srcs[-1].value
     signature = opcode(maker.op) if maker.kind == "alu" else None
-    base = signature.output.base if signature and maker.op not in COPY_OPS else _stated_base(maker)
+    base = signature.output.base if signature and maker.op not in COPY_OPS else stated_base(maker)
     base = base or base_in_use(value, 0) or "int"
     return "uint" if base == "bool" or (base == "float" and value.bit_size < 16) else base

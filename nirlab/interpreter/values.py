@@ -13,8 +13,6 @@ from nirlab.ir.semantics import Array, bits_dtype
 # The flags of a doubt.
 UNDEFINED = np.uint8(1)  # may be anything
 INEXACT = np.uint8(2)  # comes from floats that a compiler may round differently
-
-
 UNMODELLED = np.uint8(4)  # with UNDEFINED: it has a value, but nirlab cannot tell which
 
 _FLOATS = {size: np.dtype(f"f{size}") for size in (2, 4, 8)}
@@ -31,11 +29,21 @@ class BudgetError(RunError):
 class Value:
     """Bit patterns: a row for each lane, or one row for all. Never changed once made."""
 
-    __slots__ = ("bits", "doubt")
+    __slots__ = ("_key", "bits", "doubt")
 
     def __init__(self, bits: Array, doubt: Array | None = None) -> None:
         self.bits = bits
         self.doubt = doubt  # flags for each component; None if there are none
+        self._key = b""
+
+    @property
+    def key(self) -> bytes:
+        """Equal for values of one bit size with equal contents."""
+        if not self._key:
+            doubt = b"" if self.doubt is None else self.doubt.tobytes()
+            count, width = self.bits.shape
+            self._key = b"%d %d %b%b" % (count, width, self.bits.tobytes(), doubt)
+        return self._key
 
     @property
     def flags(self) -> Array:
@@ -75,7 +83,7 @@ class Value:
             for doubt in (self.doubt, other.doubt)
         )
         doubt = np.where(chosen, mine, theirs)
-        return Value(bits, doubt if doubt.any() else None)
+        return Value(bits, doubt if np.count_nonzero(doubt) else None)
 
 
 def rows(array: Array, lanes: Array) -> Array:
@@ -125,9 +133,9 @@ def groups(keys: Array) -> Iterator[tuple[tuple[int, ...], Array]]:
     if (keys == keys[0]).all():
         yield tuple(keys[0].tolist()), np.arange(len(keys))
         return
-    distinct, inverse = np.unique(keys, axis=0, return_inverse=True)
-    for position, key in enumerate(distinct.tolist()):
-        yield tuple(key), np.flatnonzero(inverse.ravel() == position)
+    distinct, inverse, counts = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
+    places = np.split(np.argsort(inverse.ravel(), kind="stable"), np.cumsum(counts)[:-1])
+    yield from zip(map(tuple, distinct.tolist()), places, strict=True)
 
 
 def byte_size(bit_size: int) -> int:

@@ -10,9 +10,9 @@ from nirlab.interpreter import access
 from nirlab.interpreter.access import Address, Target
 from nirlab.interpreter.inputs import stable_name
 from nirlab.interpreter.lanes import system_name
-from nirlab.interpreter.pointers import Pointer, Root, parts
+from nirlab.interpreter.pointers import Pointer, Root, parts, refuse_if_huge
 from nirlab.interpreter.state import Frame, handles
-from nirlab.interpreter.storage import PRIVATE_MODES
+from nirlab.interpreter.storage import PRIVATE_MODES, READ_ONLY_MODES
 from nirlab.interpreter.system import system_value
 from nirlab.interpreter.values import (
     RunError,
@@ -48,6 +48,7 @@ def initialize(frame: Frame, var: Variable, blamed: Any) -> None:
     root, state = declare(frame, var), frame.state
     if var.initializer is None or root.mode == "uniform":
         return
+    refuse_if_huge(var.type, state.storage.structs)
     pending = [(Pointer(root, var.type), var.initializer)]
     while pending:
         pointer, constant = pending.pop()
@@ -77,6 +78,7 @@ def _step(frame: Frame, instr: Deref) -> Pointer | list[Pointer]:
     base = frame.operand(instr, 0)
     pointers = base if isinstance(base, list) else [base]  # A wildcard stands for many.
     if instr.op == "deref_array_wildcard":
+        refuse_if_huge(array_type(pointers[0].type, len(pointers)), frame.state.storage.structs)
         return [part for pointer in pointers for part in parts(pointer, {})]
     if instr.op == "deref_struct":
         pointers = [pointer.member(instr.attrs.member, instr.type) for pointer in pointers]
@@ -110,7 +112,8 @@ def address_of(frame: Frame, pointer: Pointer) -> Address:
     for buffer, places in buffers:
         memory, start = storage.locate(pointer.root, pointer.path, buffer)
         targets.append(Target(memory, places, offsets[places] + start))
-    return Address(targets, None if pointer.doubt is None else rows(pointer.doubt, active))
+    doubt = None if pointer.doubt is None else rows(pointer.doubt, active)
+    return Address(targets, doubt, pointer.root.mode in READ_ONLY_MODES)
 
 
 def _content(frame: Frame, root: Root) -> Value | None:
@@ -182,6 +185,7 @@ def _copy_deref(frame: Frame, instr: Intrinsic) -> None:
     pending: list[Any] = (
         list(zip(*ends, strict=True)) if isinstance(ends[0], list) else [(ends[0], ends[1])]
     )
+    refuse_if_huge(pending[0][0].type, state.storage.structs)
     loaded = []
     while pending:
         target, source = pending.pop()

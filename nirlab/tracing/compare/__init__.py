@@ -10,15 +10,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nirlab.collector import without_collection
 from nirlab.errors import LimitError
 from nirlab.interpreter import Inputs, RunError, as_shader
+from nirlab.interpreter.allowance import within_memory
 from nirlab.interpreter.generated import Taste
 from nirlab.interpreter.lanes import Dispatch, Lanes, has_workgroups, workgroup_size
 from nirlab.interpreter.machine import execute
-from nirlab.interpreter.state import Rules, State
+from nirlab.interpreter.memo import Memo
+from nirlab.interpreter.state import Rules, State, checked_budget
 from nirlab.ir import Shader
 from nirlab.ir.semantics import Array
-from nirlab.ir.snapshot import without_collection
 from nirlab.tracing.compare import cells
 from nirlab.tracing.compare.evidence import Difference
 from nirlab.tracing.compare.interface import changed_interface
@@ -28,10 +30,12 @@ from nirlab.tracing.matching import match
 __all__ = ["Comparer", "Comparison", "Difference", "compare"]
 
 BUDGET = 100_000
+_GIVEN = ("buffers", "inputs", "textures", "images", "push_constants", "workgroups", "invocations")
 _QUICK_STEPS = 2_500
 _ROUNDS, _FEW_ROUNDS = 12, 2  # of disturbed runs: before an accusation, and before giving up
 _THRESHOLD_OPS = re.compile(r"[iuf](eq|neu?|lt|ge|min|max)\d*")
 _WITNESSES, _WITNESS_STEPS = 4, 15_000  # the lanes to keep for a block, and how slow they may be
+_MOST_LEFT_OUT = 0.4  # of the lanes, before their first run has ended
 _NEVER = 1 << 62
 _FILLS = (0xFF, 0x3D)  # after 0: what else to try for a value that has become undefined
 
@@ -86,11 +90,14 @@ class Comparer:
     def __init__(
         self, *, strict: bool = False, budget: int = BUDGET, seed: int = 0, **given: Any
     ) -> None:
+        if unknown := [name for name in given if name not in _GIVEN]:
+            raise RunError(f"there is no option called {unknown[0]}")
         given = {name: data for name, data in given.items() if data is not None}
         self.inputs = Inputs(**given, seed=seed, taste=Taste(strict))
-        self.rules = Rules(budget, leeway="strict" if strict else "relaxed")
+        self.rules = Rules(checked_budget(budget), leeway="strict" if strict else "relaxed")
         self._last: State | None = None
         self._last_change = 0
+        self._memo = Memo()
 
     def compare(self, before: Any, after: Any, excuse: Callable[[], str] = str) -> Comparison:
         """If results differ, `excuse` is asked whether there is a reason why they may."""
@@ -100,29 +107,36 @@ class Comparer:
         if not self.inputs.sources:
             self.inputs.taste = self.inputs.taste._replace(constants=_thresholds(before))
         try:
-            old, self._last = self._last, None
-            if not (
-                old and old.shader is before and before.journal.change_count == self._last_change
-            ):
-                old = self._first_run(before)
-            if (old.unfinished | old.skipped).all():
-                return Comparison(reason=f"no invocation ends within {self.rules.budget:,} steps")
-            self._last = new = self._next_run(old, after)
-            self._last_change = after.journal.change_count
-            if new.unfinished.any() and (reason := changed_interface(old, new)):
-                self._last = None
-                return Comparison(reason=reason, is_suspect=True)
-            return self._judge(old, new, excuse)
+            return self._compare(before, after, excuse)
         except (RunError, LimitError) as error:
             return Comparison(reason=" ".join(str(error).split()))
 
+    @within_memory()
+    def _compare(self, before: Shader, after: Shader, excuse: Callable[[], str]) -> Comparison:
+        old, self._last = self._last, None
+        if not (old and old.shader is before and before.journal.change_count == self._last_change):
+            old = self._first_run(before)
+        if (old.unfinished | old.skipped).all():
+            return Comparison(reason=f"no invocation ends within {self.rules.budget:,} steps")
+        self._last = new = self._next_run(old, after)
+        self._last_change = after.journal.change_count
+        if new.unfinished.any() and (reason := changed_interface(old, new)):
+            self._last = None
+            return Comparison(reason=reason, is_suspect=True)
+        return self._judge(old, new, excuse)
+
     def _first_run(self, shader: Shader) -> State:
         """Lanes that are too slow to be kept need not be waited for, unless most of them are."""
-        state = self._hasty_run(shader, None, _WITNESS_STEPS)
-        needs_all = state.cooperates or state.unfinished.mean() > 0.4
-        if needs_all and state.unfinished.any():
-            return self._run(shader, self.rules, None)
-        return state
+        for patience in (_QUICK_STEPS, _WITNESS_STEPS):
+            state = self._hasty_run(shader, None, patience)
+            if not state.unfinished.any() or patience >= self.rules.budget:
+                return state
+            if state.cooperates:
+                break
+            is_enough = patience == _WITNESS_STEPS or _every_block_has_witnesses(state)
+            if is_enough and state.unfinished.mean() <= _MOST_LEFT_OUT:
+                return state
+        return self._run(shader, self.rules, None)
 
     def _next_run(self, old: State, shader: Shader) -> State:
         """A lane that takes far longer now is waited for only if that could accuse a pass."""
@@ -140,7 +154,8 @@ class Comparer:
         return state
 
     def _run(self, shader: Shader, rules: Rules, skipped: Array | None) -> State:
-        state = State(shader, self.inputs, Lanes(shader, self._dispatches(shader)), rules)
+        lanes = Lanes(shader, self._dispatches(shader))
+        state = State(shader, self.inputs, lanes, rules, self._memo)
         with without_collection():
             execute(state, skipped)
         cells.add_fates(state)
@@ -202,6 +217,12 @@ def _not_worth_the_wait(state: State) -> Array:
             lanes = np.flatnonzero(visitors & (steps <= _WITNESS_STEPS))
             is_kept[lanes[np.argsort(steps[lanes], kind="stable")[:_WITNESSES]]] = True
     return np.asarray(~is_kept | (steps == _NEVER))
+
+
+def _every_block_has_witnesses(state: State) -> bool:
+    blocks = (b for impl in state.shader.impls for b in impl.blocks if b.first is not None)
+    visitors = (state.visitors.get(block.id, False) & ~state.unfinished for block in blocks)
+    return all(np.count_nonzero(lanes) >= _WITNESSES for lanes in visitors)
 
 
 def _thresholds(shader: Shader) -> tuple[int, ...]:

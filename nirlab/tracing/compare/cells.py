@@ -41,9 +41,9 @@ class Findings(NamedTuple):
 
 def add_fates(state: State) -> None:
     """Whether each lane ended, and whether it was discarded, are results like any other."""
-    lanes = state.lanes.all
+    lanes, storage = state.lanes.all, state.storage
     for name, fate in ((FINISHED, state.steps <= state.rules.budget), (DISCARDED, state.discarded)):
-        memory = state.storage.results[name] = Memory(Label(name, "", "bool"), lanes, 4)
+        memory = storage.results[name] = storage.new_memory(Label(name, "", "bool"), lanes, 4)
         place = memory.write(lanes, 0 * lanes, numbers(fate, 32))
         memory.table(WRITER)[place] = lanes[:, None] + 1
 
