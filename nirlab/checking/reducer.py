@@ -78,7 +78,7 @@ class Reducer:
                 while start is not self.best:
                     start = self.best
                     yield from self._round(may_sweep)
-            for polish in (renumber_outputs, _renumber):
+            for polish in (renumber_outputs, get_pass("index_ssa_defs")):
                 if self._attempt(polish, must_shrink=False):
                     yield self.best
 
@@ -105,20 +105,24 @@ class Reducer:
             present = set(ids)
             for start in range(0, len(ids), length):
                 chunk = [id for id in ids[start : start + length] if id in present]
-                if chunk and self._attempt(partial(_apply, reduction, chunk)):
+                outcome = self._attempt(partial(_apply, reduction, chunk)) if chunk else False
+                if outcome is None:  # Then no part of the chunk would change anything either.
+                    present.difference_update(chunk)
+                elif outcome:
                     present &= _targets(Shader(self.best), reduction).keys() - chunk
                     yield self.best
             ids = [id for id in ids if id in present] if length > 1 else []
             length = (min(length, len(ids)) + 1) // 2
 
-    def _attempt(self, edit: Callable[[Shader], object], must_shrink: bool = True) -> bool:
+    def _attempt(self, edit: Callable[[Shader], object], must_shrink: bool = True) -> bool | None:
+        """Whether the edit is kept, or None if it changes nothing."""
         if must_shrink and self.tries >= self._max_tries:
-            return False
+            return None
         shader = Shader(self.best)
         try:
             edit(shader)
             if shader.is_as_thawed:
-                return False
+                return None
             if self._sweeps:
                 get_pass("opt_dce")(shader)
         except NirlabError:  # Blind edits often make no sense.
@@ -128,28 +132,24 @@ class Reducer:
             return False
         if self._must_be_valid and find_faults(shader):
             return False
-        if not self._is_interesting(shader):
+        if not self._is_interesting(shader, candidate):
             return False
         self.best = candidate
         return True
 
-    def _is_interesting(self, shader: Shader) -> bool:
+    def _is_interesting(self, shader: Shader, candidate: Snapshot) -> bool:
         key = hash(str(shader))
         if key in self._rejected:
             return False
         self.tries += 1
         self._progress.advance()
         try:
-            if self.predicate(Shader(shader.snapshot(strays=True))):
+            if self.predicate(Shader(candidate)):
                 return True
         except NirlabError:
             pass
         self._rejected.add(key)
         return False
-
-
-def _renumber(shader: Shader) -> None:
-    get_pass("index_ssa_defs")(shader)
 
 
 def _run_passes(names: tuple[str, ...], shader: Shader) -> None:
