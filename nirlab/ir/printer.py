@@ -30,7 +30,7 @@ _MARKS = {"else": "} else {", "continue": "} continue {", "end": "}"}
 
 
 def format_shader(shader: Shader) -> str:
-    lines = [f"{key}: {value}" if value else key for key, value in shader.header.info]
+    lines = format_info(shader)
     for name, members in shader.header.structs:
         lines += [f"struct {name} {{", *map(_member, members), "}"]
     lines += [format_variable(var) for var in shader.variables if var.declared]
@@ -38,9 +38,13 @@ def format_shader(shader: Shader) -> str:
     return "\n".join(lines) + "\n"
 
 
+def format_info(shader: Shader) -> list[str]:
+    return [f"{key}: {value}" if value else key for key, value in shader.header.info]
+
+
 def format_function(impl: Function) -> str:
     params = ", ".join(
-        f"{_shape(param.bit_size, param.num_components)} {param.name}".rstrip()
+        f"{format_shape(param.bit_size, param.num_components)} {param.name}".rstrip()
         for param in impl.params
     )
     flags = "".join(f" ({flag})" for flag in impl.flags)
@@ -71,7 +75,7 @@ def format_instr(instr: Instr, labels: Labels | None = None) -> str:
         labels = instr.impl.block_labels() if isinstance(instr, (Phi, Jump)) else {}
     text = format_operation(instr, labels)
     if instr.has_result:
-        text = f"{_shape(instr.bit_size, instr.num_components)} {instr.label} = {text}"
+        text = f"{format_shape(instr.bit_size, instr.num_components)} {instr.label} = {text}"
     return _noted(text, instr.notes)
 
 
@@ -138,13 +142,13 @@ def _noted(text: str, notes: Notes) -> str:
     return f"{text}  // {notes.comment}" if notes.comment else text
 
 
-def _shape(bit_size: int, num_components: int) -> str:
+def format_shape(bit_size: int, num_components: int) -> str:
     return f"{bit_size}x{num_components}" if num_components > 1 else str(bit_size)
 
 
 @lru_cache(maxsize=64)
 def _padded_shape(bit_size: int, num_components: int) -> str:
-    return _shape(bit_size, num_components).ljust(6)
+    return format_shape(bit_size, num_components).ljust(6)
 
 
 def _src(src: Src, is_float: bool = False) -> str:

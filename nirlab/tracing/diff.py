@@ -68,8 +68,8 @@ def meaning(record: _Record) -> Hashable:
     """Equal for two records of one node if and only if it has not changed."""
     if not isinstance(record, InstrRecord):
         return record.condition if isinstance(record, IfRecord) else None
-    attrs, srcs = record.attrs, zip(record.srcs, record.tags, strict=True)
-    if record.op == "deref_var":  # Mesa renames its variables from dump to dump.
+    _, kind, op, attrs, bit_size, num_components, srcs, tags, _, _ = record
+    if op == "deref_var":  # Mesa renames its variables from dump to dump.
         attrs = attrs._replace(var=attrs.var and attrs.var.id)
-    operands = frozenset(srcs) if record.kind == "phi" else tuple(srcs)
-    return record.op, attrs, record.bit_size, record.num_components, operands
+    operands = frozenset(zip(srcs, tags, strict=True)) if kind == "phi" else (srcs, tags)
+    return op, attrs, bit_size, num_components, operands

@@ -9,13 +9,14 @@ from typing import Any
 from nirlab.errors import EditError
 from nirlab.ir import Block, Function, If, Instr, Intrinsic, Loop, Node, Shader
 from nirlab.ir.builder import register_shape
-from nirlab.ir.printer import Labels, format_operation, format_variable
+from nirlab.ir.printer import Labels, format_info, format_operation, format_shape, format_variable
 from nirlab.ir.records import NO_INDEX, IfRecord
 from nirlab.ir.values import format_channels
 from nirlab.tracing.diff import meaning
 
 Data = dict[str, Any]
-Row = list[Any]  # id, label, shape, text, sources, meaning, source line, and more by name or 0
+# Id, label, shape, text, sources, meaning, source line, and more by name or 0.
+Row = tuple[Any, ...]
 
 
 class Framer:
@@ -31,19 +32,15 @@ class Framer:
         functions, blocks, rows = [], [], []
         for impl in shader.impls:
             names = labels or impl.block_labels()
-            for node in [*impl.body.walk(), impl.end_block]:
-                if isinstance(node, Block):
-                    blocks.append(block_entry(node, names))
-                    rows += [self.row(instr, names) for instr in node.instrs]
-                elif isinstance(node, (If, Loop)):
-                    rows.append(self.row(node, names))
+            blocks += [block_entry(block, names) for block in (*impl.blocks, impl.end_block)]
+            rows += self.rows(impl, names)
             about = {"id": impl.id, "name": impl.name, "structured": impl.structured}
             declared = [format_variable(var) for var in impl.locals if var.declared]
             functions.append(
                 {**about, "tree": tree(impl), "end": impl.end_block.id, "locals": declared}
             )
         rows += [self.row(instr, labels or {}) for instr in loose]
-        head = [f"{key}: {value}" if value else key for key, value in shader.header.info]
+        head = format_info(shader)
         head += [format_variable(var) for var in shader.variables if var.declared]
         entry = shader.entrypoint.id if functions else None
         return {
@@ -54,6 +51,23 @@ class Framer:
             "head": head,
         }
 
+    def rows(self, impl: Function, labels: Labels) -> list[Row]:
+        """The function's instructions, ifs and loops, in source order."""
+        rows = []
+        twins: dict[Hashable, Row] = {}  # Half of a fresh shader is the same constants and derefs.
+        for block in (*impl.blocks, impl.end_block):
+            for instr in block.instrs:
+                if instr.op not in ("load_const", "deref_var"):
+                    rows.append(self.row(instr, labels))
+                    continue
+                key = id(instr.attrs), instr.bit_size, instr.num_components, instr.notes
+                if key not in twins:
+                    twins[key] = self.row(instr, labels)
+                rows.append((instr.id, instr.label, *twins[key][2:]))
+            if isinstance(block.next, (If, Loop)):
+                rows.append(self.row(block.next, labels))
+        return rows
+
     def row(self, node: Instr | If | Loop, labels: Labels) -> Row:
         notes = node.notes
         more: Data = {}
@@ -62,9 +76,8 @@ class Framer:
             record = node.record()
             srcs, means = record.srcs, meaning(record)
             text = format_operation(node, labels)
-            if width := node.num_components:
-                label = node.label
-                shape = f"{node.bit_size}x{width}" if width > 1 else str(node.bit_size)
+            if node.num_components:
+                label, shape = node.label, format_shape(node.bit_size, node.num_components)
             if node.kind == "phi":
                 more["from"] = record.tags
             elif node.op.endswith("_reg") and isinstance(node, Intrinsic):
@@ -81,7 +94,7 @@ class Framer:
         if notes.origin:
             more["origin"] = notes.origin
         number = self._meanings.setdefault(means, len(self._meanings))
-        return [node.id, label, shape, text, srcs, number, notes.line, more or 0]
+        return node.id, label, shape, text, srcs, number, notes.line, more or 0
 
 
 def _columns(rows: list[Row]) -> list[Any]:
@@ -89,7 +102,7 @@ def _columns(rows: list[Row]) -> list[Any]:
     ids, labels, shapes, texts, srcs, meanings, lines, more = (
         zip(*rows, strict=True) if rows else [()] * 8
     )
-    near = [[id - src for src in sources] for id, sources in zip(ids, srcs, strict=True)]
+    near = [used and [id - src for src in used] for id, used in zip(ids, srcs, strict=True)]
     return [differences(ids), labels, shapes, texts, near, differences(meanings), lines, more]
 
 

@@ -59,7 +59,7 @@ class Session:
                 answer = getattr(self, name)(*arguments)
             except NirlabError as error:
                 answer = {"failure": str(error)}
-            return json.dumps(answer, separators=(",", ":")).encode()
+            return json.dumps(answer, separators=(",", ":"), check_circular=False).encode()
 
     def track(self, number: int) -> Track:
         if not 0 <= number < len(self.tracks):

@@ -50,34 +50,35 @@ _OPCODES = {name: name for name in OPCODE_NAMES}  # so that instructions share t
 
 
 def read_instr(line: str, scope: Scope) -> InstrRecord:
-    # Most lines are plain arithmetic on values that have been read before.
+    """Most lines need no regular expression, and reading them without one takes half as long."""
     words = line.split(None, 4)
-    if len(words) == 5 and words[3] in _OPCODES and words[2] == "=" and words[0] in _SHAPES:
-        shape, name, _, op, rest = words
-        operands, digits = scope.operands, name[1:]
-        if name[0] == "%" and digits.isdecimal() and len(digits) < 10 and name not in operands:
-            known = [*map(operands.get, rest.split(", "))]
-            if None not in known:
-                id = scope.new_id()
-                operands[name] = id, None
-                bit_size, width = _SHAPES[shape]
-                srcs, tags = zip(*known)  # noqa: B905 (the keyword would cost a tenth of the time)
-                tags = scope.shared_tags.setdefault(tags, tags)
-                fields = (
-                    id,
-                    "alu",
-                    _OPCODES[op],
-                    (),
-                    bit_size,
-                    width,
-                    srcs,
-                    tags,
-                    int(digits),
-                    NO_NOTES,
-                )
-                scope.records[id] = record = tuple.__new__(InstrRecord, fields)
-                return record
-    return _read_any(line, scope)
+    if len(words) < 5 or words[2] != "=" or words[0] not in _SHAPES:
+        return _read_any(line, scope)
+    shape, name, _, op, rest = words
+    operands, digits = scope.operands, name[1:]
+    if name[0] != "%" or not digits.isdecimal() or len(digits) > 9 or name in operands:
+        return _read_any(line, scope)
+    if op in _OPCODES:  # Arithmetic, if it reads values as earlier lines did.
+        known = [*map(operands.get, rest.split(", "))]
+        if None in known:
+            return _read_any(line, scope)
+        id = scope.new_id()
+        bit_size, width = _SHAPES[shape]
+        srcs, tags = zip(*known)  # noqa: B905 (the keyword would cost a tenth of the time)
+        tags = scope.shared_tags.setdefault(tags, tags)
+        fields = (id, "alu", _OPCODES[op], (), bit_size, width, srcs, tags, int(digits), NO_NOTES)
+    elif twin := scope.sourceless.get((shape, op, rest)):
+        id = scope.new_id()
+        fields = (id, *twin[1:8], int(digits), twin.notes)
+        scope.note_constant(id, twin)
+    else:
+        record = _read_any(line, scope)
+        if not record.srcs:
+            scope.sourceless[shape, op, rest] = record
+        return record
+    operands[name] = id, None
+    scope.records[id] = record = tuple.__new__(InstrRecord, fields)
+    return record
 
 
 def check_length(line: str) -> None:
@@ -123,8 +124,7 @@ def _read_any(line: str, scope: Scope) -> InstrRecord:
         InstrRecord, (id, kind, op, attrs, bit_size, width, srcs, tags, number, notes)
     )
     scope.records[id] = record
-    if kind == "const" and width == 1:
-        scope.constants[-1][bit_size, attrs[0]] = id
+    scope.note_constant(id, record)
     return record
 
 
@@ -132,6 +132,8 @@ def split_list(text: str) -> list[str]:
     """The items of a list, whose commas inside parentheses do not count."""
     if "," not in text:
         return [text.strip()] if text else []
+    if "(" not in text:
+        return [item.strip() for item in text.split(",")]
     items, pieces, depth = [], [], 0
     for piece in text.split(","):
         pieces.append(piece)

@@ -41,6 +41,7 @@ class Scope:
         self.awaited: dict[str, int] = {}  # values used before their definition, and on which line
         self.annotations: dict[int, str] = {}  # the constants shown beside awaited values
         self.shared_tags: dict[tuple[Tag, ...], tuple[Tag, ...]] = {}
+        self.sourceless: dict[tuple[str, str, str], InstrRecord] = {}  # by their text too
         self.block_ids: dict[str, int] = {}
         self.block_uses: dict[str, int] = {}  # the line that first names each block
         # The scalar constants in each open list, by bit size and bit pattern.
@@ -71,10 +72,8 @@ class Scope:
         try:
             channels = parse_channels(letters) if letters else None
         except ValueError:
-            if (
-                record is None and not swizzle
-            ):  # It is the name of a value that is defined further on.
-                return id, None
+            if record is None and not swizzle:
+                return id, None  # The suffix is the name of a value that is defined further on.
             raise UnreadableError(f".{letters} is not a swizzle", text) from None
         if record is None:
             if constant:
@@ -100,6 +99,11 @@ class Scope:
             self.block_ids[label] = self.new_id()
             self.block_uses[label] = self.line
         return self.block_ids[label]
+
+    def note_constant(self, id: int, record: InstrRecord) -> None:
+        """If `record` is a scalar constant, the value `id` can serve as that index."""
+        if record.kind == "const" and record.num_components == 1:
+            self.constants[-1][record.bit_size, record.attrs[0]] = id
 
     def constant_index(self, bit_size: int, bits: int) -> int:
         """The text shows a constant index by its value. Find a `load_const` that holds it."""
