@@ -77,13 +77,12 @@ def samples(forms: Sequence[str], seeds: Iterable[int]) -> list[Sample]:
 @cache
 def _fixed_samples() -> list[Sample]:
     found = []
-    for topic in ("branches", "loops", "memory"):
+    for topic in ("branches", "loops", "memory", "registers"):
         text = (Path(__file__).parent / f"targeted/{topic}.txt").read_text(encoding="utf-8")
         for section in text.split("// == ")[1:]:
             name, _, body = section.partition("\n")
-            found += _in_forms(
-                name, "raw" if "decl_var" in body else "ssa", partial(_targeted, body)
-            )
+            form = "registers" if topic == "registers" else "raw" if "decl_var" in body else "ssa"
+            found += _in_forms(name, form, partial(_targeted, body))
     for name, build in operation_shaders():
         found.append(Sample(name, "ssa", cache(partial(_frozen, build))))
     for name in _EXAMPLES:

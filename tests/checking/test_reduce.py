@@ -4,7 +4,9 @@ import sys
 import pytest
 
 import nirlab
+from nirlab.checking import reducer
 from nirlab.cli import main
+from nirlab.ir import Shader
 from tests.corpus import CORPUS, needs_corpus
 
 GCD = nirlab.example("gcd.nir")
@@ -120,3 +122,14 @@ def test_command_refusals(options, words, capsys, tmp_path):
     assert main(["reduce", str(GCD), "-o", str(output), *options]) == 2
     assert words in capsys.readouterr().err
     assert not output.exists()
+
+
+def test_a_long_chain_takes_few_attempts(monkeypatch):
+    chain = "\n".join(f"32 %{n + 1} = imul %{n}, %0" for n in range(500))
+    shader = nirlab.parse(
+        f"32 %0 = @load_subgroup_invocation\n{chain}\n@store_output (%500, %0) (base=0, wrmask=x)"
+    )
+    thawed = []
+    monkeypatch.setattr(reducer, "Shader", lambda snapshot: thawed.append(1) or Shader(snapshot))
+    assert len(ops(nirlab.reduce(shader, lambda small: "store_output" in ops(small)))) <= 3
+    assert len(thawed) < 500
