@@ -6,7 +6,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from nirlab.cli import EXIT_ERROR
-from nirlab.cli.run import add_input_options, chosen_trace, given_inputs, given_log
+from nirlab.cli.inputs import add_input_options, chosen_trace, given_inputs, given_log
 from nirlab.cli.streams import write_text
 from nirlab.tracing.blame import blame
 from nirlab.tracing.compare import BUDGET
