@@ -92,7 +92,7 @@ def walk(text: str) -> object:
 
 def as_log(*dumps: str) -> str:
     header = "shader: MESA_SHADER_COMPUTE\nsource_blake3: {0x1}"
-    return "".join(f"nir_pass_{n % 50}\n{header}\n{dump}\n" for n, dump in enumerate(dumps))
+    return "nir_first\n" + "nir_next\n".join(f"{header}\n{dump}\n" for dump in dumps)
 
 
 def jobs(shape: str, size: int) -> dict[str, Callable[[], object]]:
