@@ -13,9 +13,8 @@ from nirlab.analysis.validation import Validator, find_faults
 from nirlab.collector import without_collection
 from nirlab.errors import Fault
 from nirlab.ir import Function, If, Instr, Shader
-from nirlab.ir.events import Event
+from nirlab.ir.events import ABOUT_METADATA, Event
 
-_HARMLESS = {"require", "invalidate", "preserve", "set_header"}
 _EDITS = {"insert", "set_src", "set_srcs", "set_field"}
 _DECLARATIONS = {"declare", "undeclare", "add_function", "remove_function", "replace"}
 
@@ -32,7 +31,7 @@ class Revalidator:
         for event in events:
             if event.kind in _DECLARATIONS:
                 self._valid.clear()
-            elif event.kind not in _HARMLESS:
+            elif event.kind not in ABOUT_METADATA:
                 by_function.setdefault(event.function, []).append(event)
         known, self._valid = self._valid, {}
         for impl in self._shader.impls:

@@ -129,6 +129,8 @@ def _deref(instr: Deref) -> Complaints:
             yield f"the variable {var} is not declared, or was changed without this deref"
         elif (var.mode, var.type) != (instr.mode, instr.type):
             yield f"{var} is a {var.mode} {var.type}, not a {instr.mode} {instr.type}"
+    elif instr.op == "deref_var":
+        yield "it names no variable"
     elif instr.op != "deref_cast" and instr.srcs[0].value.op != _OUTSIDE:
         if base is None:
             yield f"{instr.srcs[0]!r} is not a deref"

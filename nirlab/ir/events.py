@@ -36,6 +36,7 @@ from typing import Any, NamedTuple
 from nirlab.errors import StaleReferenceError
 
 SHADER = 0  # Stands for the function, or the subject, in an event about the whole shader.
+ABOUT_METADATA = frozenset({"require", "invalidate", "preserve"})
 
 
 class Reason(NamedTuple):

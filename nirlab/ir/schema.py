@@ -1,17 +1,16 @@
-"""Checks that a record from stored bytes holds what its annotations say."""
+"""Checks that records from stored bytes hold what their annotations say, a field at a time."""
 
 from __future__ import annotations
 
 import typing
-from collections.abc import Callable
-from functools import cache
-from types import UnionType
+from collections.abc import Sequence
+from itertools import chain
+from types import NoneType, UnionType
 from typing import Any, Literal
 
 from nirlab.ir.instrs import DerefAttrs, Indices, TexAttrs
 from nirlab.ir.records import InstrRecord
-
-_Test = Callable[[Any], bool]
+from nirlab.ir.values import IDENTITY
 
 # For each kind of instruction: its attrs, and its sources' tags.
 _BY_KIND: dict[str, tuple[Any, Any]] = {
@@ -28,39 +27,42 @@ _BY_KIND: dict[str, tuple[Any, Any]] = {
 }
 
 
-def check_record(record: Any) -> None:
-    """Raises ValueError. Records inside this one are taken to be checked already."""
-    for (name, fits), value in zip(_field_tests(record.__class__), record, strict=True):
-        if not fits(value):
-            raise ValueError(f"the {name} of a {type(record).__name__} has the wrong type")
-    if isinstance(record, InstrRecord):
-        attrs, tag = map(_test, _BY_KIND[record.kind])
-        if not attrs(record.attrs) or not all(map(tag, record.tags)):
-            raise ValueError(f"a {record.op} holds what no {record.kind} instruction can")
+def check_records(record_type: type, records: Sequence[Any]) -> None:
+    """Raises ValueError. Of the records inside these, only the types are checked."""
+    hints, columns = typing.get_type_hints(record_type), zip(*records, strict=True)
+    for (name, hint), column in zip(hints.items(), columns, strict=False):
+        if not _fit(column, hint):
+            raise ValueError(f"the {name} of a {record_type.__name__} has the wrong type")
+    if record_type is InstrRecord:
+        _check_instrs(records)
 
 
-@cache
-def _field_tests(record_type: type) -> list[tuple[str, _Test]]:
-    return [(name, _test(hint)) for name, hint in typing.get_type_hints(record_type).items()]
+def _check_instrs(records: Sequence[InstrRecord]) -> None:
+    if not all(0 <= width < len(IDENTITY) for width in {r.num_components for r in records}):
+        raise ValueError("a value has more components than any can")
+    for kind in {record.kind for record in records}:
+        attrs, tag = _BY_KIND[kind]
+        instrs = [record for record in records if record.kind == kind]
+        tags = [tag for record in instrs for tag in record.tags]
+        if not _fit([record.attrs for record in instrs], attrs) or not _fit(tags, tag):
+            raise ValueError(f"an instruction holds what no {kind} instruction can")
 
 
-@cache
-def _test(hint: Any) -> _Test:
+def _fit(values: Sequence[Any], hint: Any) -> bool:
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
-    if hint is Any:
-        return lambda _: True
+    if hint is Any or not values:
+        return True
     if origin is Literal:
-        return lambda value: value in arguments
-    if origin is None:
-        wanted = type(None) if hint is None else hint
-        return lambda value: type(value) is wanted
-    tests = [_test(argument) for argument in arguments if argument is not ...]
+        return all(value in arguments for value in values)
+    types = set(map(type, values))
     if origin in (typing.Union, UnionType):
-        return lambda value: any(fits(value) for fits in tests)
+        groups = [[value for value in values if type(value) is each] for each in types]
+        return all(any(_fit(group, choice) for choice in arguments) for group in groups)
+    if types != {origin or hint or NoneType}:
+        return False
+    if origin is None:
+        return True
     if arguments[-1] is ...:
-        return lambda value: type(value) is tuple and all(map(tests[0], value))
-    return lambda value: (
-        type(value) is tuple
-        and len(value) == len(tests)
-        and all(fits(item) for fits, item in zip(tests, value, strict=True))
-    )
+        return _fit([*chain.from_iterable(values)], arguments[0])
+    lengths, columns = set(map(len, values)), zip(*values, strict=True)
+    return lengths == {len(arguments)} and all(map(_fit, columns, arguments))

@@ -20,7 +20,7 @@ from nirlab.ir import records
 from nirlab.ir.events import Event, Reason
 from nirlab.ir.instrs import DerefAttrs, TexAttrs
 from nirlab.ir.metadata import Metadata
-from nirlab.ir.schema import check_record
+from nirlab.ir.schema import check_records
 from nirlab.ir.shader import Shader
 from nirlab.ir.types import Member, Type
 from nirlab.ir.variables import Constant, Variable
@@ -38,14 +38,17 @@ _RECORD_TYPES: dict[str, Any] = {
 }
 
 
+@without_collection()
 def serialize(shader: Shader) -> bytes:
     return pack("shader", shader.snapshot())
 
 
+@without_collection()
 def deserialize(data: bytes) -> Shader:
     snapshot = unpack("shader", data)
     with reporting_damage("shader"):
-        check_record(snapshot)
+        if not isinstance(snapshot, records.Snapshot):
+            raise ValueError("it holds no shader")
         shader = Shader(snapshot)
         str(shader)  # Printing follows every reference, so damage shows now and not in a pass.
     return shader
@@ -60,20 +63,22 @@ def pack(what: str, value: tuple[Any, ...]) -> bytes:
     table: list[list[Any]] = []
     rows: dict[int, list[int]] = {}
 
-    def encode(item: Any) -> Any:  # Records nest a few levels deep, however deep the code does.
-        if isinstance(item, Metadata):
-            return {"metadata": int(item)}
-        if not isinstance(item, tuple):
-            return item
-        if id(item) not in rows:
-            name = "" if type(item) is tuple else type(item).__name__
-            table.append([name, *map(encode, item)])
-            rows[id(item)] = [len(table) - 1]
-        return rows[id(item)]
+    def encode(record: tuple[Any, ...]) -> list[int]:
+        """Records nest a few levels deep, however deep the code does."""
+        row: list[Any] = ["" if type(record) is tuple else type(record).__name__]
+        for item in record:
+            if isinstance(item, tuple):
+                item = rows.get(id(item)) or encode(item)
+            elif type(item) is Metadata:
+                item = {"metadata": int(item)}
+            row.append(item)
+        rows[id(record)] = place = [len(table)]
+        table.append(row)
+        return place
 
     with without_collection():
         encode(value)
-        text = json.dumps(table, separators=(",", ":"))
+        text = json.dumps(table, separators=(",", ":"), check_circular=False)
     return magic(what) + VERSION.to_bytes(2, "little") + zlib.compress(text.encode(), 3)
 
 
@@ -94,19 +99,29 @@ def unpack(what: str, data: bytes) -> Any:
             raise LimitError(f"this {what} unpacks to more than the limit of 1 GB")
         if not inflater.eof or inflater.unused_data:
             raise ValueError("it is cut off, or has bytes added")
-        values: list[Any] = []
-        for name, *row in json.loads(text):
-            items = [
-                values[item[0]]
-                if type(item) is list
-                else (Metadata(item["metadata"]) if type(item) is dict else item)
-                for item in row
-            ]
-            value = _RECORD_TYPES[name](*items) if name else tuple(items)
-            if name:
-                check_record(value)
-            values.append(records.NO_NOTES if name == "Notes" and not any(value) else value)
-        return values[-1]
+        return _decode(json.loads(text))
+
+
+def _decode(table: list[Any]) -> Any:
+    """Each row gives way to its value, so that the two are not in memory together."""
+    by_type: dict[str, list[Any]] = {name: [] for name in _RECORD_TYPES}
+    values: list[Any] = []
+    for position, (name, *row) in enumerate(table):
+        table[position] = None
+        items = [
+            values[item[0]]
+            if type(item) is list
+            else (Metadata(item["metadata"]) if type(item) is dict else item)
+            for item in row
+        ]
+        value = _RECORD_TYPES[name](*items) if name else tuple(items)
+        if name:
+            by_type[name].append(value)
+        values.append(records.NO_NOTES if name == "Notes" and not any(value) else value)
+    for name, found in by_type.items():
+        if found:
+            check_records(_RECORD_TYPES[name], found)
+    return values[-1]
 
 
 @contextmanager

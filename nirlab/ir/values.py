@@ -313,6 +313,8 @@ class Instr(InstrFields, ReadOnly):
         """A value of the wrong type would fail much later, far from the line that set it."""
         if type(value) is not type(getattr(self, name)):
             return False
+        if name == "num_components":
+            return value in range(len(IDENTITY))
         return type(value) is not tuple or all(map(self._is_attr, value))
 
     @staticmethod

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from nirlab.ir import Block, If, Instr, Loop, Metadata, Snapshot
+from nirlab.collector import without_collection
+from nirlab.ir import Block, If, Instr, Loop, Metadata
 from nirlab.ir.events import Event, Reason
 from nirlab.ir.printer import format_instr
 from nirlab.tracing.replay import Replay
@@ -61,8 +62,10 @@ class Edit(NamedTuple):
         return f"{self.text} ({self.reason})" if self.reason else self.text
 
 
-def narrate(before: Snapshot, events: Sequence[Event]) -> list[Edit]:
-    narrator = _Narrator(before)
+@without_collection()
+def narrate(replay: Replay, events: Sequence[Event]) -> list[Edit]:
+    """Plays the events, and says what each does."""
+    narrator = _Narrator(replay)
     edits = []
     reason, why, action = None, "", 0
     for position, event in enumerate(events):
@@ -75,8 +78,8 @@ def narrate(before: Snapshot, events: Sequence[Event]) -> list[Edit]:
 
 
 class _Narrator:
-    def __init__(self, before: Snapshot) -> None:
-        self.replay = Replay(before)
+    def __init__(self, replay: Replay) -> None:
+        self.replay = replay
 
     def name(self, id: int) -> str:
         node: Any = self.replay.nodes.get(id)

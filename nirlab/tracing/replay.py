@@ -9,35 +9,43 @@ from nirlab.ir import (
     Body,
     Function,
     Instr,
-    Metadata,
     Node,
     Shader,
     Snapshot,
     Src,
     surgery,
 )
-from nirlab.ir.events import Event
+from nirlab.ir.events import ABOUT_METADATA, Event
 from nirlab.ir.instrs import KINDS
 from nirlab.ir.readonly import write
 from nirlab.ir.records import BlockRecord, FunctionRecord, InstrRecord, NodeRecord
 
 
 class Replay:
-    """A private shader that follows events. Metadata is tracked by flag, never computed."""
+    """A private shader that follows events. It has no metadata."""
 
-    def __init__(self, snapshot: Snapshot, valid: dict[int, Metadata] | None = None) -> None:
+    def __init__(self, snapshot: Snapshot) -> None:
         self.shader = Shader(snapshot)
-        self.valid = dict(valid or {})  # by function
         self.nodes: dict[int, Any] = {}  # all that have existed, by id
         # Blocks keep the labels that they had before the pass, and new ones take the next.
         self.labels: dict[int, str] = {}
         self._label_counts: dict[int, int] = {}
-        for function in self.shader.functions:
-            self._learn_function(function)
+        self._learn_shader()
+
+    def start_pass(self) -> None:
+        """Be as if thawed now: forget the nodes that are gone, and label the blocks afresh."""
+        self.nodes.clear()
+        self._learn_shader()
 
     def apply(self, event: Event) -> None:
         kind, function, subject, args, _ = event
-        getattr(self, f"_{kind}")(self.nodes.get(function), subject, *args)
+        if kind not in ABOUT_METADATA:
+            getattr(self, f"_{kind}")(self.nodes.get(function), subject, *args)
+
+    def _learn_shader(self) -> None:
+        self._label_counts.clear()
+        for function in self.shader.functions:
+            self._learn_function(function)
 
     def _learn_function(self, impl: Function) -> None:
         self.nodes[impl.id] = impl
@@ -125,15 +133,6 @@ class Replay:
     def _renumber(self, impl: Function, id: int) -> None:
         impl.renumber()
 
-    def _require(self, impl: Function, id: int, flag: Metadata) -> None:
-        self.valid[id] = self.valid.get(id, Metadata.NONE) | flag
-
-    def _invalidate(self, impl: Function, id: int, flags: Metadata, cause: str) -> None:
-        self.valid[id] = self.valid.get(id, Metadata.NONE) & ~flags
-
-    def _preserve(self, impl: Function, id: int, flags: Metadata) -> None:
-        """What it drops comes as an event of its own."""
-
     def _declare(self, impl: Function | None, id: int, var: Any) -> None:
         self.nodes[id] = self.shader.declare(var, impl)
         self._spend(id)
@@ -153,7 +152,4 @@ class Replay:
 
     def _replace(self, impl: None, id: int, snapshot: Snapshot) -> None:
         self.shader.replace(Shader(snapshot))
-        self.valid.clear()
-        self._label_counts.clear()
-        for function in self.shader.functions:
-            self._learn_function(function)
+        self._learn_shader()

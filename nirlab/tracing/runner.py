@@ -65,11 +65,8 @@ class Runner:
                 "use nirlab.load for a path, or nirlab.parse for text"
             )
         self.trace = Trace(start)
-        self.shader = Shader(start[-1].snapshot)
+        self.shader = start[-1].thaw()
         self._revalidator = Revalidator(self.shader)
-        for impl in self.shader.impls:
-            if state := (start[-1].metadata or {}).get(impl.id):
-                state.restore(impl)
 
     def run(self, passes: Passes, skip: str | Iterable[str] = ()) -> Iterator[Step]:
         """Yields each step as soon as its pass has run."""

@@ -16,6 +16,7 @@ from nirlab.ir import Metadata, Shader, Snapshot
 from nirlab.ir.events import Event
 from nirlab.ir.records import BlockRecord
 from nirlab.tracing.narration import Edit, narrate
+from nirlab.tracing.replay import Replay
 
 # Keeps the latest thawed shaders alive, so that `step.shader` is the same from line to line.
 _recently_thawed: deque[Shader] = deque(maxlen=4)
@@ -66,18 +67,25 @@ class Step:
         """
         shader = self._thawed() if self._thawed else None
         if shader is None or not shader.is_as_thawed:
-            shader = Shader(self.snapshot)
-            for impl in shader.impls:
-                if self.metadata and impl.id in self.metadata:
-                    self.metadata[impl.id].restore(impl)
+            shader = self.thaw()
             self._thawed = weakref.ref(shader)
             _recently_thawed.append(shader)
+        return shader
+
+    def thaw(self) -> Shader:
+        """A new shader, with the metadata that was valid after this step."""
+        shader = Shader(self.snapshot)
+        for impl in shader.impls:
+            if self.metadata and impl.id in self.metadata:
+                self.metadata[impl.id].restore(impl)
         return shader
 
     @cached_property
     def edits(self) -> list[Edit]:
         """The pass's events in words, one for one."""
-        return narrate(self.previous.snapshot, self.events) if self.previous and self.events else []
+        if self.previous is None or not self.events:
+            return []
+        return narrate(Replay(self.previous.snapshot), self.events)
 
     @cached_property
     def size(self) -> tuple[int, int]:

@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 from nirlab.analysis.metadata import MetadataState
+from nirlab.collector import without_collection
 from nirlab.files import PathLike, read_bytes, write_bytes
+from nirlab.ir import Metadata
+from nirlab.ir.schema import check_records
 from nirlab.ir.serialize import pack, reporting_damage, unpack
 from nirlab.progress import Progress
+from nirlab.tracing.narration import narrate
+from nirlab.tracing.replay import Replay
 from nirlab.tracing.steps import Step, Trace
 
 
@@ -29,31 +34,39 @@ def load_trace(path: PathLike) -> Trace:
     return trace_from_bytes(read_bytes(path))
 
 
+@without_collection()
 def trace_from_bytes(data: bytes) -> Trace:
     rows = unpack("trace", data)
     steps: list[Step] = []
     with reporting_damage("trace"):
         for name, snapshot, progress, events, metadata, error, faults, wrong, *origin in rows:
-            states = None if metadata is None else {id: MetadataState(*s) for id, *s in metadata}
+            states = {id: MetadataState(on & Metadata.ALL, why) for id, on, why in metadata or ()}
             previous = steps[-1] if steps else None
-            step = Step(name, snapshot, previous, progress=progress, events=events, metadata=states)
+            step = Step(name, snapshot, previous, progress=progress, events=events)
+            step.metadata = None if metadata is None else states
             step.error, step.faults, step.wrongly_preserved = error, faults, dict(wrong)
             step.inferred, step.is_partial, step.notices = origin
             steps.append(step)
         if not steps:
             raise ValueError("it has no steps")
-        with Progress("Checking the trace", len(steps)) as bar:
-            for step in steps:
-                _try_out(step)
-                bar.advance()
+        _try_out(steps)
     return Trace(steps)
 
 
-def _try_out(step: Step) -> None:
-    """Use all of the step once, so that damage shows now and not in the middle of a lecture."""
-    if not all(isinstance(text, str) for text in (step.name, step.error, *step.notices)):
-        raise ValueError("a step's name or message is not text")
-    if step.previous and step.snapshot is step.previous.snapshot and len(step.events) < 2:
-        return
-    str(step.shader)
-    step.edits  # noqa: B018
+def _try_out(steps: list[Step]) -> None:
+    """Use all of a trace once, so that damage shows now and not in the middle of a lecture."""
+    check_records(MetadataState, [s for step in steps for s in (step.metadata or {}).values()])
+    replay = None
+    with Progress("Checking the trace", len(steps)) as progress:
+        for step in steps:
+            if not all(isinstance(text, str) for text in (step.name, step.error, *step.notices)):
+                raise ValueError("a step's name or message is not text")
+            if replay is not None:
+                narrate(replay, step.events)
+            # Where the edits lead to the snapshot, all that is new in it has just been printed.
+            if replay is None or replay.shader.snapshot()[:3] != step.snapshot[:3]:
+                replay = Replay(step.snapshot)
+                str(replay.shader)
+            elif len(step.events) > 1:
+                replay.start_pass()
+            progress.advance()
