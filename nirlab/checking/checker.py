@@ -223,7 +223,11 @@ def _symptom(trial: Trial) -> tuple[object, ...]:
 
 
 def _has_endless_loop(shader: Shader) -> bool:
-    return any(not loop.after.predecessors for impl in shader.impls for loop in impl.loops)
+    for impl in shader.impls:
+        reached = {target for block in impl.blocks for target in block.successors}
+        if any(loop.after not in reached for loop in impl.loops):
+            return True
+    return False
 
 
 def _size(snapshot: Snapshot) -> int:

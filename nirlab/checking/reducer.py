@@ -12,7 +12,8 @@ from nirlab.checking.reductions import (
     REDUCTIONS,
     Reduction,
     drop_header,
-    drop_unused_declarations,
+    drop_unused_functions,
+    drop_unused_variables,
     renumber_outputs,
 )
 from nirlab.checking.samples import open_shader
@@ -24,6 +25,9 @@ from nirlab.progress import Progress
 
 Predicate = Callable[[Shader], object]
 
+# Whether dead code may go with each edit, and how often a chunk of edits is halved. Every kind of
+# edit gets to take a large bite before any is tried node by node.
+_PHASES = ((True, 2), (True, math.inf), (False, math.inf))
 # Each is tried as a whole, and kept if it helps.
 _TIDYING_PASSES = (
     ("lower_returns", "inline_functions", "opt_deref", "lower_vars_to_ssa", "opt_copy_prop"),
@@ -73,16 +77,16 @@ class Reducer:
         if not self.predicate(Shader(self.best)):
             raise NirlabError("the shader is not interesting to begin with, so it cannot shrink")
         with self._progress:
-            for may_sweep in (True, False):
+            for may_sweep, halvings in _PHASES:
                 start = None
                 while start is not self.best:
                     start = self.best
-                    yield from self._round(may_sweep)
+                    yield from self._round(may_sweep, halvings)
             for polish in (renumber_outputs, get_pass("index_ssa_defs")):
                 if self._attempt(polish, must_shrink=False):
                     yield self.best
 
-    def _round(self, may_sweep: bool) -> Iterator[Snapshot]:
+    def _round(self, may_sweep: bool, halvings: float) -> Iterator[Snapshot]:
         sweep = get_pass("opt_dce")
         self._sweeps = False
         if self._attempt(sweep):
@@ -90,18 +94,23 @@ class Reducer:
         # If dead code is what is interesting, sweeping it would spoil every attempt.
         self._sweeps = may_sweep and self._must_be_valid and not sweep(Shader(self.best))
         for reduction in REDUCTIONS[:2]:
-            yield from self._in_chunks(reduction)
-        edits: list[Callable[[Shader], None]] = [drop_unused_declarations, drop_header]
+            yield from self._in_chunks(reduction, halvings)
+        edits: list[Callable[[Shader], None]] = [
+            drop_unused_functions,
+            drop_unused_variables,
+            drop_header,
+        ]
         for edit in edits + [partial(_run_passes, names) for names in _TIDYING_PASSES]:
             if self._attempt(edit):
                 yield self.best
         for reduction in REDUCTIONS[2:]:
-            yield from self._in_chunks(reduction)
+            yield from self._in_chunks(reduction, halvings)
 
-    def _in_chunks(self, reduction: Reduction) -> Iterator[Snapshot]:
+    def _in_chunks(self, reduction: Reduction, halvings: float) -> Iterator[Snapshot]:
         ids = list(_targets(Shader(self.best), reduction))
         length = len(ids)
-        while ids:
+        while ids and halvings >= 0:
+            halvings -= 1
             present = set(ids)
             for start in range(0, len(ids), length):
                 chunk = [id for id in ids[start : start + length] if id in present]
@@ -156,7 +165,8 @@ def _run_passes(names: tuple[str, ...], shader: Shader) -> None:
     if not find_faults(shader):
         for name in names:
             get_pass(name)(shader)
-        drop_unused_declarations(shader)
+        drop_unused_functions(shader)
+        drop_unused_variables(shader)
 
 
 def _targets(shader: Shader, reduction: Reduction) -> dict[int, Any]:

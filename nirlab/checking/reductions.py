@@ -149,14 +149,16 @@ def _pick_channel(channel: int, vector: Value) -> None:
     vector.remove()
 
 
-def drop_unused_declarations(shader: Shader) -> None:
-    instrs = [instr for impl in shader.impls for instr in impl.instrs]
-    used = {instr.attrs.var for instr in instrs if isinstance(instr, Deref)}
-    called = {instr.attrs for instr in instrs if isinstance(instr, Call)}
+def drop_unused_variables(shader: Shader) -> None:
+    used = {i.attrs.var for impl in shader.impls for i in impl.instrs if isinstance(i, Deref)}
     for impl in (None, *shader.impls):
         for var in impl.locals if impl else shader.variables:
             if var not in used:
                 shader.undeclare(var, impl)
+
+
+def drop_unused_functions(shader: Shader) -> None:
+    called = {i.attrs for impl in shader.impls for i in impl.instrs if isinstance(i, Call)}
     for function in shader.functions:
         if function.name not in called and function is not shader.entrypoint:
             shader.remove_function(function)

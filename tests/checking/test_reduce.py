@@ -133,3 +133,10 @@ def test_a_long_chain_takes_few_attempts(monkeypatch):
     monkeypatch.setattr(reducer, "Shader", lambda snapshot: thawed.append(1) or Shader(snapshot))
     assert len(ops(nirlab.reduce(shader, lambda small: "store_output" in ops(small)))) <= 3
     assert len(thawed) < 500
+
+
+def test_variables_go_even_if_a_function_that_is_never_called_has_to_stay():
+    shader = nirlab.parse(
+        "impl main {\ndecl_var INTERP_MODE_NONE none uint x\n}\nimpl spare {\n@barrier\n}"
+    )
+    assert not nirlab.reduce(shader, lambda small: "barrier" in ops(small)).entrypoint.locals
