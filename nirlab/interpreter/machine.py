@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nirlab.collector import without_collection
 from nirlab.errors import LimitError
 from nirlab.interpreter.operations import handler_for
 from nirlab.interpreter.parameters import entry_arguments
@@ -32,6 +33,7 @@ class _Action(NamedTuple):
     last_uses: Sequence[int]  # the values to let go of after it
 
 
+@without_collection()
 def execute(state: State, skipped: Array | None = None) -> None:
     """Run the entry point in every lane but the `skipped` ones."""
     if skipped is not None:
@@ -56,7 +58,7 @@ def execute(state: State, skipped: Array | None = None) -> None:
             elif len(calls) < MAX_CALL_DEPTH:
                 calls.append(machine.call(*callee))
             else:
-                raise LimitError(f"calls nest deeper than the limit of {MAX_CALL_DEPTH}")
+                raise LimitError(f"calls nest deeper than the limit of {MAX_CALL_DEPTH:,}")
 
 
 class _Machine:

@@ -2,7 +2,7 @@ import pytest
 
 import nirlab
 from nirlab.tracing.compare import compare
-from tests.interpreter.shaders import COUNT_DOWN, compute, function
+from tests.interpreter.shaders import COUNT_DOWN, compute, function, shader
 
 ZERO, TENTH = "32 %3 = load_const (0x0)\n", "32 %3 = load_const (0.1)\n"
 BIG = "32 %3 = load_const (100000.0)\n"
@@ -149,3 +149,35 @@ def test_shaders_that_were_read_separately_are_matched_first():
     first = nirlab.compare(before, after).difference.first
     assert "= phi" in first.earlier_text
     assert "= bcsel" in first.text
+
+
+@pytest.mark.parametrize("name", ["data", "pushed", "uniform_grid"])
+def test_a_race_is_seen_whatever_the_buffer_is_called(name):
+    def last_store_by(op):
+        body = f"""
+            32 %1 = load_const (0x1)
+            32 %2 = @load_local_invocation_index
+            32 %3 = deref_var &{name} (ssbo uint)
+            1 %4 = {op} %2, %1
+            if %4 {{
+                @store_deref (%3, %2) (wrmask=x)
+            }} else {{
+                @store_deref (%3, %2) (wrmask=x)
+            }}"""
+        header = f"workgroup_size: 2, 1, 1\ndecl_var ssbo INTERP_MODE_NONE none uint {name}"
+        return shader(body, header=header)
+
+    comparison = compare(last_store_by("ult"), last_store_by("uge"))
+    assert comparison.is_checked
+    assert comparison.difference is None
+
+
+def test_equal_bytes_of_another_size_are_not_taken_for_the_same_value():
+    body = "1 %3 = ilt %1, %2\n8 %4 = b2i8 %3\n1 %5 = inot %3\n8 %6 = inot %4\n32 %9 = {}"
+    after = function("1 %3 = ilt %1, %2\n32 %4 = b2i32 %3\n32 %9 = inot %4")
+    assert str(compare(function(body.format("i2i32 %6")), after)).endswith("results agree")
+
+
+def test_an_invalid_shader_is_not_checked():
+    broken = compute("if %4 {\n}\n1 %4 = ieq %2, %1\n@store_ssbo (%2, %1, %3) (wrmask=x)")
+    assert "is not valid" in compare(compute(""), broken).reason

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nirlab.collector import without_collection
 from nirlab.errors import LimitError
 from nirlab.interpreter import Inputs, RunError, as_shader
 from nirlab.interpreter.allowance import within_memory
@@ -156,8 +155,7 @@ class Comparer:
     def _run(self, shader: Shader, rules: Rules, skipped: Array | None) -> State:
         lanes = Lanes(shader, self._dispatches(shader))
         state = State(shader, self.inputs, lanes, rules, self._memo)
-        with without_collection():
-            execute(state, skipped)
+        execute(state, skipped)
         cells.add_fates(state)
         return state
 
