@@ -53,7 +53,8 @@ def test_python_and_the_views_keep_each_other_up_to_date(open_notebook):
     notebook.run(SETUP)
     output = notebook.run("explorer = nirlab.explore(loop, passes); explorer")
     cell_count = notebook.page.locator(".jp-Cell").count()
-    press(output, "ArrowRight", "ArrowDown", "ArrowRight", "a", "d", "d", "x", "x", step=1, edit=1)
+    press(output, "ArrowRight", step=1)  # The pass may not have run yet.
+    press(output, "ArrowDown", "ArrowRight", "a", "d", "d", "x", "x", step=1, edit=1)
     assert notebook.page.locator(".jp-Cell").count() == cell_count  # JupyterLab got no key.
     tree_node(output, "b3").click()
     expect(titles(output, ".is-dominated")).to_have_text(["b4"])

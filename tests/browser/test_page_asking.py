@@ -86,6 +86,14 @@ def test_live_ranges_and_pressure_stand_beside_the_listing(open_page):
     expect(page.locator(".nl-listing .nl-options")).to_contain_text("peak 4")
 
 
+def test_live_ranges_say_how_many_bars_have_no_room(open_page):
+    values = "".join(f"1 %{i} = @load_front_face\n" for i in range(30))
+    uses = "".join(f"@terminate_if (%{i})\n" for i in range(30))
+    page = open_page(f"impl main {{\nblock b0:\n{values}{uses}}}", ())
+    press(page, "l", "r")
+    expect(page.locator(".nl-listing .nl-options")).to_contain_text("peak 30; no room for 6 bars")
+
+
 def test_words_explain_themselves(open_page):
     page = open_page(loop(), PASSES)
     tooltip = page.get_by_role("tooltip")

@@ -5,6 +5,7 @@ import { Canvas } from "./canvas.js";
 import { changeRects, contentsOf, hides } from "./boxes.js";
 import { MOST_BLOCKS_UNFOLDED } from "./structure.js";
 import { fullText } from "./code.js";
+import { isIf, isLoop } from "./frame.js";
 import { arrangeScene } from "./arranging.js";
 import { paint } from "./painting.js";
 import { dominanceRoles } from "./dominance.js";
@@ -142,7 +143,13 @@ function changedBlocks({ frame, base, fn, marks, blockOf }) {
     return frame.blocksOf(fn).filter(({ id }) => wanted.has(id));
   };
   const ids = [...marks.keys()];
-  const marked = among(ids.map((id) => (frame.places.get(id) ?? base.places.get(id)).block?.id));
+  const homeOf = (id) => {
+    const from = marks.get(id) === "removed" ? base : frame;
+    const row = from.rows.get(id);
+    const hasNoLine = row && (isLoop(row) || (isIf(row) && from === base));
+    return hasNoLine ? null : from.places.get(id).block.id;
+  };
+  const marked = among(ids.map(homeOf));
   return marked.length ? marked : among(ids.map((id) => blockOf(id)?.id));
 }
 

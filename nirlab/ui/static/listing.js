@@ -1,5 +1,5 @@
 // The shader as text: its differences from any other step, and live ranges beside it.
-import { classes, h, put, remember, toggle } from "./dom.js";
+import { classes, h, plural, put, remember, toggle } from "./dom.js";
 import { SIGNS, align, compare } from "./compare.js";
 import { faultsOf, pieces, rowClasses, spans, tint } from "./code.js";
 import { inLane, lanesOf, pointsOf, pressureOf } from "./ranges.js";
@@ -9,7 +9,7 @@ import { runOf } from "./run.js";
 import { showsRenumbering } from "./boxes.js";
 
 const ROW_HEIGHT = 18;
-const [MOST_LANES, LANE_WIDTH] = [24, 7];
+const LANE_WIDTH = 7;
 const DEEPEST_INDENT = 24;
 const MARKS = { else: "} else {", continue: "} continue {", end: "}" };
 
@@ -132,7 +132,7 @@ export function listingView(store) {
   }
 
   function drawRanges(liveness, line, previousPoint) {
-    const lanes = lanesOf(liveness).slice(0, MOST_LANES);
+    const lanes = lanesOf(liveness);
     const { pressure, peak } = pressureOf(liveness);
     const point = pointOf(liveness, line) ?? previousPoint;
     const bars = lanes.map((lane) => {
@@ -199,7 +199,7 @@ export function listingView(store) {
       h("option", { value, selected: String(against ?? "") === String(value) }, text);
     const choose = ({ target }) =>
       store.set({ against: target.value === "" ? null : target.value });
-    const lanes = liveness?.values ? lanesOf(liveness).length : 0;
+    const unshown = liveness?.values && liveness.values.length - lanesOf(liveness).flat().length;
     put(
       bar,
       h(
@@ -220,7 +220,7 @@ export function listingView(store) {
           "span.nl-dim",
           {},
           `peak ${pressureOf(liveness).peak}`,
-          lanes > MOST_LANES && `; ${MOST_LANES} of ${lanes} bars`,
+          unshown && `; no room for ${plural(unshown, "bar")}`,
         ),
       h("span.nl-dim", {}, remark || liveness?.failure),
     );

@@ -1,6 +1,8 @@
 // Reads live ranges, which `facts.py` gives as pairs of points.
 import { totals } from "./frame.js";
 
+const MOST_LANES = 24;
+
 function derived(compute) {
   const results = new WeakMap();
   return (liveness) => {
@@ -39,13 +41,13 @@ export const pressureOf = derived((liveness) => {
   return { pressure, peak: pressure.reduce((a, b) => Math.max(a, b), 0) };
 });
 
-/** Gives each value a column, reusing those of values that have died. */
+/** Gives each value a column, reusing those of values that have died, while there are any left. */
 export const lanesOf = derived((liveness) => {
   const lanes = [];
   for (const value of valuesOf(liveness).toSorted((a, b) => a.ranges[0] - b.ranges[0])) {
     const free = lanes.find((lane) => lane.at(-1).ranges.at(-1) + 1 < value.ranges[0]);
     if (free) free.push(value);
-    else lanes.push([value]);
+    else if (lanes.length < MOST_LANES) lanes.push([value]);
   }
   return lanes;
 });
