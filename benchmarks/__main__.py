@@ -3,7 +3,10 @@
 import subprocess
 import sys
 
-AREAS = ("core", "scaling", "optimizer", "logs", "spirv", "interpreter", "course", "explorer")
+AREAS = (
+    *("core", "scaling", "optimizer", "logs", "spirv"),
+    *("interpreter", "checking", "course", "explorer"),
+)
 
 for area in sys.argv[1:] or AREAS:
     if area not in AREAS:

@@ -61,6 +61,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except NirlabError as error:
         print(f"nirlab: {error}", file=sys.stderr)
         return EXIT_ERROR
+    except MemoryError:
+        print("nirlab: out of memory", file=sys.stderr)
+        return EXIT_ERROR
     except KeyboardInterrupt:
         print("nirlab: interrupted", file=sys.stderr)
         return _EXIT_INTERRUPTED

@@ -75,7 +75,7 @@ def clone(
     region = Region(surgery.build_region(impl, renamed, values), copies=copies)
     copies.update((instr, values[ids[instr.id]]) for instr in instrs)
 
-    exits = code.exits if isinstance(code, Region) else find_exits(blocks)
+    exits = code.exits if isinstance(code, Region) else find_exits(body.first, body.last)
     for block, phis in exits.items() if impl is body.first.impl else ():
         twin = impl.blocks_by_id[ids[block.id]]
         region.exits[twin] = [phi for phi in phis if phi.parent is not None]

@@ -114,12 +114,7 @@ def extract(begin: Cursor | Construct | Body, end: Cursor | None = None) -> Regi
     )
     _check_order(begin, end)
     head, first, last = begin.block, *_isolate(begin, end)
-    # The exits are found by their edges, so before those are gone.
-    nodes = [first]
-    while nodes[-1] is not last:
-        construct = cast(Construct, nodes[-1].next)
-        nodes += [*construct.blocks, construct.after]
-    exits = find_exits(nodes)
+    exits = find_exits(first, last)  # by their edges, so before those are gone
     region = Region(surgery.extract(first, last), exits)
     head.impl.invalidate(Metadata.ALL, "extracting control flow")
     stitch(head)
@@ -151,7 +146,7 @@ def reinsert(region: Region, cursor: Cursor) -> Cursor:
     if head.jump and not cursor.following and first.first:
         raise EditError(f"the region would follow the `{head.jump.op}` in {head!r}")
     split(cursor)
-    jumping = [block for block in body.blocks if block.jump]
+    jumping = _leaving_blocks(first, last)
     surgery.reinsert(body, head)
     for block in jumping:
         left = [phi for phi in region.exits.get(block, ()) if phi.parent not in block.successors]
@@ -195,16 +190,28 @@ def delete(code: Region | Construct | Body) -> None:
             instr.rewrite_uses(new_undef(instr.impl, instr.bit_size, instr.num_components))
 
 
-def find_exits(blocks: list[Block]) -> dict[Block, list[Phi]]:
-    """For each of `blocks` that jumps to a block not among them, the phis of that block."""
-    inside = set(blocks)
+def find_exits(first: Block, last: Block) -> dict[Block, list[Phi]]:
+    """For each block that jumps out of a run of nodes, the phis that it jumps to."""
     return {
-        block: target.phis
-        for block in blocks
-        if block.jump
-        for target in block.successors
-        if target not in inside
+        block: target.phis for block in _leaving_blocks(first, last) for target in block.successors
     }
+
+
+def _leaving_blocks(first: Block, last: Block) -> list[Block]:
+    """Loops are not searched: only a return leaves one, and that leads to no phi."""
+    found = []
+    runs = [(first, last)]
+    for block, end in runs:
+        while True:
+            if block.jump:
+                found.append(block)
+            if block is end:
+                break
+            node = cast(Construct, block.next)
+            if isinstance(node, If):
+                runs += [(body.first, body.last) for body in node.bodies]
+            block = node.after
+    return found
 
 
 def _insert(cursor: Cursor, records: tuple[NodeRecord, ...], used: list[Value]) -> object:

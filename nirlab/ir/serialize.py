@@ -24,9 +24,10 @@ from nirlab.ir.schema import check_records
 from nirlab.ir.shader import Shader
 from nirlab.ir.types import Member, Type
 from nirlab.ir.variables import Constant, Variable
+from nirlab.limits import MAX_SHADER_BYTES, MAX_UNPACKED_BYTES
 
 VERSION = 1
-_MAX_UNPACKED_BYTES = 1 << 30
+_PIECE = 1 << 14  # zlib packs at most a thousandfold
 _RECORD_TYPES: dict[str, Any] = {
     cls.__name__: cls
     for cls in (
@@ -78,8 +79,12 @@ def pack(what: str, value: tuple[Any, ...]) -> bytes:
 
     with without_collection():
         encode(value)
-        text = json.dumps(table, separators=(",", ":"), check_circular=False)
-    return magic(what) + VERSION.to_bytes(2, "little") + zlib.compress(text.encode(), 3)
+        rows.clear()
+        text = json.dumps(table, separators=(",", ":"), check_circular=False).encode()
+    data = magic(what) + VERSION.to_bytes(2, "little") + zlib.compress(text, 3)
+    if len(text) > MAX_UNPACKED_BYTES or len(data) > MAX_SHADER_BYTES:
+        raise _too_large(what)  # Or it would be stored, and never open.
+    return data
 
 
 def unpack(what: str, data: bytes) -> Any:
@@ -93,13 +98,27 @@ def unpack(what: str, data: bytes) -> Any:
             f"and this nirlab reads version {VERSION}"
         )
     with reporting_damage(what), without_collection():
-        inflater = zlib.decompressobj()
-        text = inflater.decompress(data[len(prefix) + 2 :], _MAX_UNPACKED_BYTES)
-        if inflater.unconsumed_tail:
-            raise LimitError(f"this {what} unpacks to more than the limit of 1 GB")
-        if not inflater.eof or inflater.unused_data:
-            raise ValueError("it is cut off, or has bytes added")
-        return _decode(json.loads(text))
+        packed = data[len(prefix) + 2 :]
+        _check_size(what, packed)
+        return _decode(json.loads(zlib.decompress(packed)))
+
+
+def _check_size(what: str, packed: bytes) -> None:
+    """Unpack without keeping anything, so that a refusal needs no memory."""
+    inflater, size = zlib.decompressobj(), 0
+    for start in range(0, len(packed), _PIECE):
+        size += len(inflater.decompress(packed[start : start + _PIECE]))
+        if size > MAX_UNPACKED_BYTES:
+            raise _too_large(what)
+    if not inflater.eof or inflater.unused_data:
+        raise ValueError("it is cut off, or has bytes added")
+
+
+def _too_large(what: str) -> LimitError:
+    return LimitError(
+        f"this {what} is past the limit of {MAX_SHADER_BYTES >> 20} MB stored, "
+        f"or {MAX_UNPACKED_BYTES >> 20} MB unpacked"
+    )
 
 
 def _decode(table: list[Any]) -> Any:
@@ -131,5 +150,7 @@ def reporting_damage(what: str) -> Iterator[None]:
         yield
     except LimitError:
         raise
+    except MemoryError:
+        raise LimitError(f"there is not enough memory to open this {what}") from None
     except Exception as error:
         raise NirlabError(f"this stored {what} is damaged: {error}") from None

@@ -15,6 +15,8 @@ Mesa's removes each dead node as it meets it, judging by uses and not by livenes
 them all first, and keeps a loop that never ends.
 """
 
+from collections import Counter
+
 from nirlab.analysis import require
 from nirlab.ir import (
     Block,
@@ -44,8 +46,9 @@ def opt_dead_cf(impl: Function) -> bool:
             fold_if(node)
             progress = True
     progress |= _remove_unreachable(impl)
+    jumps = Counter(b.loop for b in impl.blocks if b.jump and b.jump.op in ("break", "continue"))
     for loop in impl.loops:
-        progress |= _unwrap_single_trip(loop)
+        progress |= jumps[loop] == 1 and _unwrap_single_trip(loop)
     for dead in _find_dead(impl):
         impl.explain("{} has no effect, and none of its values is live after it", dead)
         delete(dead)
@@ -101,9 +104,7 @@ def _remove_unreachable(impl: Function) -> bool:
 def _unwrap_single_trip(loop: Loop) -> bool:
     """A loop whose only jump is a break at its very end is no loop."""
     last = loop.body.last
-    if loop.continue_body or last.jump is None or last.jump.op != "break":
-        return False
-    if loop.after.predecessors != (last,) or loop.header.predecessors != (loop.before,):
+    if loop.continue_body or loop.before.jump or last.jump is None or last.jump.op != "break":
         return False
     loop.impl.explain("{} always breaks in its first iteration, so its body takes its place", loop)
     for phi in [*loop.header.phis, *loop.after.phis]:

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from nirlab.analysis.dominance import compute_dominance
-from nirlab.errors import NirlabError
+from nirlab.errors import LimitError, NirlabError
 from nirlab.ir import Function, If
 from nirlab.ir.printer import Labels, format_instr
 from nirlab.ui.frames import Data, successor_ids
-from nirlab.ui.layout import MAX_NODES, layout
+from nirlab.ui.layout import layout
 
 if TYPE_CHECKING:
     from nirlab.ui.layout import Graph
@@ -75,13 +75,14 @@ def place_blocks(impl: Function, labels: Labels) -> Data:
     import networkx as nx
 
     graph = cfg_graph(impl, labels)
-    if len(graph) > MAX_NODES:
-        return {"failure": f"Graphviz places at most {MAX_NODES} blocks. The listing has them all."}
     for _, data in graph.nodes(data=True):
         longest = max([_FEWEST_CHARS, *map(len, data["lines"])])
         data["width"] = min(longest, _MOST_CHARS) * _CHAR_WIDTH + _BOX_MARGIN
         data["height"] = len(data["lines"]) * _ROW_HEIGHT + _TITLE_HEIGHT
-    return layout(nx.relabel_nodes(graph, dict(graph.nodes(data="id"))))
+    try:
+        return layout(nx.relabel_nodes(graph, dict(graph.nodes(data="id"))))
+    except LimitError as error:
+        return {"failure": f"{error}. The listing has every block."}
 
 
 def abridged(kind: str, impl: Function, labels: Labels) -> Graph:

@@ -16,12 +16,14 @@ if TYPE_CHECKING:
 
     Graph = nx.DiGraph[Any]
 
-MAX_NODES = 5_000  # A layout cannot be interrupted, and takes seconds at this size.
+# A layout cannot be interrupted, and takes seconds at these sizes.
+_MOST_NODES = 5_000
+_MOST_CROSSED_ROWS = 40_000
 _STDERR = 2
 _POINTS_PER_INCH = 72
 _SPACING = {"nodesep": "0.4", "ranksep": "0.45"}
 _HURRIED = {"nslimit": "1", "nslimit1": "1", "mclimit": "0.1"}
-_HURRY_FROM = 100
+_HURRY_FROM_NODES, _HURRY_FROM_ROWS = 100, 1_000
 _FONT = {"fontname": "Courier", "fontsize": "11"}
 
 
@@ -32,6 +34,7 @@ def layout(graph: Graph) -> dict[str, Any]:
     `key`, `x`, `y`, `w`, `h`) and `edges` (each with `from`, `to`, `back`, the Bézier control
     `points`, and the arrow's `tip`). The first node is the entry, and successors keep their order.
     """
+    _check_size(graph)
     nodes = list(graph)
     source = _start_dot(graph)
     number = {node: f"n{position}" for position, node in enumerate(nodes)}
@@ -79,17 +82,42 @@ def to_dot(graph: Graph) -> str:
 
 def draw(graph: Graph, format: str = "svg") -> bytes:
     """The graph as a picture: svg, png or dot."""
-    source = to_dot(graph)
-    return source.encode() if format == "dot" else _run_dot(source, format)
+    if format == "dot":
+        return to_dot(graph).encode()
+    _check_size(graph)
+    return _run_dot(to_dot(graph), format)
+
+
+def _check_size(graph: Graph) -> None:
+    if len(graph) > _MOST_NODES:
+        raise LimitError(f"Graphviz is given at most {_MOST_NODES:,} nodes, not {len(graph):,}")
+    if (rows := _crossed_rows(graph)) > _MOST_CROSSED_ROWS:
+        raise LimitError(
+            f"Graphviz would take too long: the edges cross {rows:,} rows of nodes in all, "
+            f"and the limit is {_MOST_CROSSED_ROWS:,}"
+        )
 
 
 def _start_dot(graph: Graph) -> Any:
     import graphviz
 
-    if len(graph) > MAX_NODES:
-        raise LimitError(f"Graphviz is given at most {MAX_NODES} nodes, and this has {len(graph)}")
-    effort = _HURRIED if len(graph) > _HURRY_FROM else {}
+    is_large = len(graph) > _HURRY_FROM_NODES or _crossed_rows(graph) > _HURRY_FROM_ROWS
+    effort = _HURRIED if is_large else {}
     return graphviz.Digraph(graph_attr={"ordering": "out", **_SPACING, **effort})
+
+
+def _crossed_rows(graph: Graph) -> int:
+    """dot places a hidden node wherever an edge crosses a row, and its time follows their count."""
+    import networkx as nx
+
+    order = list(nx.dfs_postorder_nodes(graph))[::-1]
+    position = {node: index for index, node in enumerate(order)}
+    row = dict.fromkeys(order, 0)
+    for tail in order:
+        for head in graph[tail]:
+            if position[head] > position[tail]:
+                row[head] = max(row[head], row[tail] + 1)
+    return sum(abs(row[tail] - row[head]) for tail, head in graph.edges)
 
 
 def _literal(text: object) -> str:

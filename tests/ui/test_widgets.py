@@ -119,3 +119,12 @@ def test_the_command_reads_a_file_or_standard_input(tmp_path, monkeypatch, capsy
     assert main(["export", str(source), "-o", str(source)]) == 2
     assert "overwrite its own input" in capsys.readouterr().err
     assert source.read_text() == LOOP
+
+
+def test_a_graph_that_would_hold_graphviz_for_minutes_is_refused():
+    graph = nx.path_graph(400, nx.DiGraph)
+    assert layout.draw(graph).count(b'class="node"') == 400
+    graph.add_edges_from((node, 399) for node in range(398))
+    with pytest.raises(nirlab.LimitError, match="edges cross"):
+        layout.draw(graph)
+    assert layout.draw(graph, "dot").count(b"->") == graph.size()
