@@ -8,7 +8,7 @@ from functools import partial
 from time import process_time
 
 import nirlab
-from benchmarks import scaling
+from benchmarks import shapes
 from benchmarks.timing import seconds
 from nirlab import Builder, Cursor, Metadata, Shader, instr_pass
 from nirlab.checking.checker import DEFAULT_SEEDS
@@ -46,8 +46,8 @@ def spoil_outputs(instr: Instr) -> None:
 
 
 def deep_nesting(size: int) -> Shader:
-    """Ifs and loops in turn, 500 deep at the larger size. Unlike those in `scaling`, they end."""
-    shader, b, value = scaling.start()
+    """Ifs and loops in turn, 500 deep at the larger size. Unlike those in `shapes`, they end."""
+    shader, b, value = shapes.start()
     var = b.local("sum", "uint")
     b.store(var, value)
     for depth in range(size // 40):
@@ -58,7 +58,7 @@ def deep_nesting(size: int) -> Shader:
                 b.jump("break")
         b.cursor = Cursor.before(node.bodies[0])
     b.cursor = Cursor.after(b.impl.body)
-    scaling.output(b, b.load(var))
+    shapes.output(b, b.load(var))
     return shader
 
 
@@ -95,13 +95,13 @@ def main() -> None:
         lines = len(str(shader).splitlines())
         print(f"| {lines} lines | {' | '.join(cells)} | {times[1] / times[0]:.0f} |")
 
-    print(f"\nThe cost of {scaling.SIZES[1]:,} instructions over that of {scaling.SIZES[0]:,}:")
+    print(f"\nThe cost of {shapes.SIZES[1]:,} instructions over that of {shapes.SIZES[0]:,}:")
     for shape in (
-        scaling.one_huge_block,
-        scaling.very_many_uses,
-        scaling.many_blocks,
+        shapes.one_huge_block,
+        shapes.very_many_uses,
+        shapes.many_blocks,
         deep_nesting,
     ):
-        small_costs, large = (costs(shape(size)) for size in scaling.SIZES)
+        small_costs, large = (costs(shape(size)) for size in shapes.SIZES)
         ratios = ", ".join(f"{name} {large[name] / small_costs[name]:.1f}" for name in large)
         print(f"{shape.__name__}: {ratios}")

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, cast
 
-from nirlab.collector import without_collection as without_collection
 from nirlab.ir.function import Function
 from nirlab.ir.instrs import KINDS
 from nirlab.ir.readonly import write

@@ -36,9 +36,9 @@ class Framer:
             rows += self.rows(impl, names)
             about = {"id": impl.id, "name": impl.name, "structured": impl.structured}
             declared = [format_variable(var) for var in impl.locals if var.declared]
-            functions.append(
-                {**about, "tree": tree(impl), "end": impl.end_block.id, "locals": declared}
-            )
+            # The ids of the blocks, ifs and loops in source order, with the marks between them.
+            tree = [node if isinstance(node, str) else node.id for node in impl.body.walk()]
+            functions.append({**about, "tree": tree, "end": impl.end_block.id, "locals": declared})
         rows += [self.row(instr, labels or {}) for instr in loose]
         head = format_info(shader)
         head += [format_variable(var) for var in shader.variables if var.declared]
@@ -110,8 +110,8 @@ def differences(numbers: Sequence[int]) -> list[int]:
     return list(map(sub, numbers, (0, *numbers)))
 
 
-def block_entry(block: Block, labels: Labels) -> list[Any]:
-    instrs = [instr.id for instr in block.instrs]
+def block_entry(block: Block, labels: Labels, with_rows: bool = True) -> list[Any]:
+    instrs = [instr.id for instr in block.instrs] if with_rows else None
     return [block.id, labels.get(block.id, "b?"), successor_ids(block), block.notes.origin, instrs]
 
 
@@ -121,11 +121,6 @@ def successor_ids(block: Block) -> list[int]:
         return [successor.id for successor in block.successors if successor is not None]
     except (EditError, KeyError):
         return []
-
-
-def tree(impl: Function) -> list[int | str]:
-    """The ids of the blocks, ifs and loops in source order, with the marks between them."""
-    return [node if isinstance(node, str) else node.id for node in impl.body.walk()]
 
 
 def find_node(shader: Shader, id: int | None) -> Instr | Node | None:

@@ -13,6 +13,7 @@ from typing import Any
 
 from nirlab.errors import NirlabError
 from nirlab.files import PathLike, write_bytes
+from nirlab.ir import Metadata
 from nirlab.passes import Passes
 from nirlab.progress import Progress
 from nirlab.tracing.steps import Step
@@ -24,8 +25,9 @@ from nirlab.ui.session import Session
 STYLES = ("explorer.css", "overlays.css", "views.css", "listing.css", "timeline.css")
 _FORMAT_VERSION = 1
 # Dominance and liveness after every edit cost edits times instructions. Past this, a page has
-# them for the ends of the pass, and where the pass itself computed them.
-_MOST_ANALYSED = 100_000
+# them for the ends of the pass, and for the last few times that the pass itself computed them.
+_MOST_ANALYSED, _LAST_ANALYSED = 100_000, 8
+_ANALYSES = {Metadata.DOMINANCE: "dominance", Metadata.LIVE_DEFS: "liveness"}
 _ALL_EDITS = 1 << 30
 
 
@@ -98,7 +100,7 @@ def _questions(session: Session, with_blame: bool, progress: Progress) -> Iterat
         for index, step in enumerate(track.trace):
             if not repeats_previous(step):
                 yield from ([name, number, index] for name in ("frame", "changes"))
-                yield from ([name, number, index, None] for name in ("dominance", "liveness"))
+                yield from ([name, number, index, None] for name in _ANALYSES.values())
                 if session.inputs is not None:
                     yield ["run", number, index, None]
             if step.inferred or step.error or not index:
@@ -107,13 +109,19 @@ def _questions(session: Session, with_blame: bool, progress: Progress) -> Iterat
                 yield ["rival", number, index]
             if step.events:
                 yield from (["edits", number, index], ["chunk", number, index, 0])
-                for edit in _analysed_edits(step):
-                    yield from ([name, number, index, edit] for name in ("dominance", "liveness"))
+                for name, edit in _analyses_inside(step):
+                    yield [name, number, index, edit]
             progress.advance()
 
 
-def _analysed_edits(step: Step) -> list[int]:
+def _analyses_inside(step: Step) -> list[tuple[str, int]]:
     if step.previous is None or repeats_previous(step):
         return []
-    is_small = len(step.events) * max(step.size[0], step.previous.size[0]) <= _MOST_ANALYSED
-    return [edit for edit, event in enumerate(step.events) if is_small or event.kind == "require"]
+    if len(step.events) * max(step.size[0], step.previous.size[0]) <= _MOST_ANALYSED:
+        return [(name, edit) for edit in range(len(step.events)) for name in _ANALYSES.values()]
+    computed = [
+        (_ANALYSES[args[0]], edit)
+        for edit, (kind, _, _, args, _) in enumerate(step.events)
+        if kind == "require" and args[0] in _ANALYSES
+    ]
+    return computed[-_LAST_ANALYSED:]

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from nirlab.ir import Block, Deref, Function, If, Instr, Loop, Shader
+from nirlab.ir import Block, Deref, If, Instr, Jump, Loop, Shader
 from nirlab.ir.events import Event
 from nirlab.tracing.replay import Replay
 from nirlab.tracing.steps import Step
-from nirlab.ui.frames import Data, Framer, block_entry, successor_ids, tree
+from nirlab.ui.frames import Data, Framer, block_entry
 
 _RESHAPING = ("split", "stitch", "extract", "reinsert", "set_continue")
-_WHOLESALE = ("renumber", "add_function", "remove_function", "replace")
+_WHOLESALE = ("add_function", "replace")
 
 
 class Playhead:
@@ -24,8 +24,9 @@ class Playhead:
         self.played = 0
         self._loose: dict[int, Instr] = {}  # built, and not inserted yet
         self._outside: dict[int, str] = {}  # lists that are in no function, by their first node
-        self._trees: dict[int, list[int | str]] = {}  # as last reported, by function
-        self._edges: dict[int, list[int]] = {}  # as last reported, by block
+        self._trees: dict[int, list[int | str]] = {}  # as the view has them, by function
+        self._sent: set[int] = set()  # the blocks whose rows the view has, and keeps up to date
+        self._entry: int | None = None
 
     @property
     def shader(self) -> Shader:
@@ -38,17 +39,19 @@ class Playhead:
     def frame(self, framer: Framer) -> Data:
         """The whole picture now. Later patches build on it."""
         frame = framer.frame(self.shader, self.replay.labels, self._loose.values())
-        self._trees = {function["id"]: function["tree"] for function in frame["functions"]}
-        self._edges = {id: successors for id, _, successors, *_ in frame["blocks"]}
+        self._trees = {function["id"]: function["tree"].copy() for function in frame["functions"]}
+        self._sent, self._entry = {id for id, *_ in frame["blocks"]}, frame["entry"]
         return {**frame, "loose": list(self._loose), "outside": list(self._outside.values())}
 
     def patch(self, framer: Framer) -> Data:
-        """Play one more event, and describe what it did."""
-        kind, function, subject, args, _ = self.step.events[self.played]
+        """Play one more event, and describe what it did, in a size that follows from the edit's."""
+        event = self.step.events[self.played]
+        kind, _, subject, args, _ = event
         nodes, labels = self.replay.nodes, self.replay.labels
-        home = getattr(nodes.get(subject), "parent", None)
+        home, previous = (getattr(nodes.get(subject), name, None) for name in ("parent", "prev"))
+        arriving = list(home.walk()) if kind == "reinsert" and home else []
         self._play()
-        if kind in _WHOLESALE:
+        if kind in _WHOLESALE or (kind == "remove_function" and subject == self._entry):
             return {"frame": self.frame(framer)}
         node = nodes.get(subject)
         patch: Data = {}
@@ -62,39 +65,64 @@ class Playhead:
             patch["place"] = [subject, *args]
         elif kind == "remove" and home is not None:
             patch["drop"] = [subject, home.id]
+        elif kind == "renumber":
+            reprinted = [*nodes[subject].instrs, *nodes[subject].ifs]
+            self._sent -= nodes[subject].blocks_by_id.keys() - set(self._trees[subject])
+        elif kind == "remove_function":
+            patch["without"] = subject
         if kind == "build":
             patch["built"] = subject
-        if kind in _RESHAPING or (kind != "build" and getattr(node, "kind", "") == "jump"):
-            refilled = {subject, *args[-1:]} if kind in ("split", "stitch") else set()
-            reprinted += self._reshape(nodes[function], refilled, patch)
+        redrawn: list[Any] = []
+        if kind in _RESHAPING:
+            redrawn = self._reshape(event, previous, arriving, patch)
+        elif isinstance(node, Jump) and kind != "build":
+            redrawn = [node.parent or home]
+        reprinted += [each for each in redrawn if isinstance(each, (If, Loop))]
+        for block in dict.fromkeys(each for each in redrawn if isinstance(each, Block)):
+            is_new = block.id not in self._sent
+            self._sent.add(block.id)
+            patch.setdefault("blocks", []).append(block_entry(block, labels, with_rows=is_new))
+            reprinted += block.instrs if is_new else ()
         if kind in (*_RESHAPING, "build_region", "delete"):
             patch["outside"] = list(self._outside.values())
         if reprinted:
             patch["rows"] = [framer.row(each, labels) for each in reprinted]
         return patch
 
-    def _reshape(self, impl: Function, refilled: set[int], patch: Data) -> list[Any]:
-        """Put the changes of control flow in `patch`. Returns the nodes that came into view."""
-        old, new = self._trees.get(impl.id, []), tree(impl)
-        self._trees[impl.id] = new
-        start = _common_prefix(old, new)
-        kept = _common_prefix(old[start:][::-1], new[start:][::-1])
-        arrived = new[start : len(new) - kept]
-        patch["tree"] = [impl.id, start, len(old) - start - kept, arrived]
-        shown: list[Any] = []
-        for node in [self.replay.nodes[id] for id in arrived if isinstance(id, int)]:
-            if isinstance(node, Block):
-                refilled.add(node.id)
-                shown += node.instrs
-            else:
-                shown.append(node)
-        patch["blocks"] = []
-        for block in impl.blocks:
-            successors = successor_ids(block)
-            if block.id in refilled or successors != self._edges.get(block.id):
-                self._edges[block.id] = successors
-                patch["blocks"].append(block_entry(block, self.replay.labels))
-        return shown
+    def _reshape(self, event: Event, previous: Any, arriving: list[Any], patch: Data) -> list[Any]:
+        """Put the change of the tree in `patch`. Returns the nodes that are new or lead elsewhere.
+
+        Before the event, `previous` stood before its subject and `arriving` was its whole list.
+        """
+        kind, function, subject, args, _ = event
+        nodes, flat = self.replay.nodes, self._trees[function]
+        if kind in ("split", "stitch"):
+            self._shift_rows(event, patch)
+        anchor = args[0] if kind == "reinsert" else subject
+        try:
+            at = flat.index(anchor)
+        except ValueError:
+            return []  # It all happens outside the function.
+        if kind == "set_continue":
+            at, count, arriving = 0, len(flat), list(nodes[function].body.walk())
+        elif kind == "extract":
+            count = flat.index(args[0], at) + 1 - at
+        else:
+            at, count = at + 1, int(kind == "stitch")
+            arriving = [nodes[args[1]]] if kind == "split" else arriving
+        flat[at : at + count] = items = [getattr(each, "id", each) for each in arriving]
+        patch["tree"] = [function, at, count, items]
+        return [previous if kind == "extract" else nodes[anchor], *arriving]
+
+    def _shift_rows(self, event: Event, patch: Data) -> None:
+        """A long block is split and stitched again and again, so its rows are not sent again."""
+        kind, _, subject, args, _ = event
+        source, target = (subject, args[1]) if kind == "split" else (args[0], subject)
+        if source not in self._sent or (kind == "stitch" and target not in self._sent):
+            self._sent.discard(target)
+            return
+        self._sent.add(target)
+        patch["shift"] = [source, args[0], target] if kind == "split" else [source, 0, target]
 
     def _play(self) -> None:
         event = self.step.events[self.played]
@@ -127,8 +155,3 @@ def _with_derived(node: Any) -> list[Any]:
                 if isinstance(src.user, Deref):
                     pending.append(src.user)
     return list(found)
-
-
-def _common_prefix(a: list[int | str], b: list[int | str]) -> int:
-    differing = (i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y)
-    return next(differing, min(len(a), len(b)))

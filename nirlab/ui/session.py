@@ -172,8 +172,8 @@ class Session:
             patch = playhead.patch(self._framer)
             if "frame" in patch:
                 self._placed(patch["frame"], shader, labels)
-            elif {"tree", "place"} & patch.keys() and (layouts := self._layouts(shader, labels)):
-                patch["layouts"] = layouts
+            elif frame["layouts"] and {"tree", "blocks", "place"} & patch.keys():
+                patch["layouts"] = self._layouts(shader, labels)
             patches.append(patch)
         return {"frame": frame, "patches": patches}
 

@@ -84,12 +84,22 @@ export class Frame {
         const rows = ownRows(patch.drop[1]);
         rows.splice(rows.indexOf(patch.drop[0]), 1);
       }
-      const blocks = (patch.blocks ?? []).map((entry) => [...entry.slice(0, 4), [...entry[4]]]);
+      if (patch.shift) {
+        const [source, first, target] = patch.shift; // `first` is 0 for all, and null for none.
+        const rows = ownRows(source);
+        const moved = first === null ? [] : rows.splice(first && rows.indexOf(first));
+        const block = frame.blocks.get(target);
+        frame.blocks.set(target, { ...block, rows: [...(block?.rows ?? []), ...moved] });
+      }
+      const blocks = (patch.blocks ?? []).map(([id, label, succs, origin, held]) => {
+        return [id, label, succs, origin, held ? [...held] : ownRows(id)];
+      });
       frame.take(patch.rows ?? [], blocks);
+      if (patch.without) frame.functions = frame.functions.filter(({ id }) => id !== patch.without);
       if (patch.tree) {
         const [id, at, count, items] = patch.tree;
         const fn = frame.functions.find((each) => each.id === id);
-        fn.tree = [...fn.tree.slice(0, at), ...items, ...fn.tree.slice(at + count)];
+        fn.tree = fn.tree.slice(0, at).concat(items, fn.tree.slice(at + count));
       }
       frame.outside = patch.outside ?? frame.outside;
       frame.layouts = patch.layouts ?? frame.layouts;

@@ -1,0 +1,135 @@
+"""Shaders of about `size` instructions, in shapes that tend to make a compiler quadratic."""
+
+from __future__ import annotations
+
+import nirlab
+from benchmarks.programs import as_nir, generate
+from nirlab import Builder, Cursor, Shader
+
+SIZES = 2_000, 20_000
+
+
+def start() -> tuple[Shader, Builder, nirlab.ir.Value]:
+    shader = Shader()
+    b = Builder(Cursor.after(shader.new_function("main", entrypoint=True).body))
+    return shader, b, b.intrinsic("load_subgroup_invocation", num_components=1)
+
+
+def output(b: Builder, value: nirlab.ir.Value) -> None:
+    b.intrinsic("store_output", value, b.const(0), indices={"base": 0, "wrmask": "x"})
+
+
+def nested_three_deep(size: int) -> Shader:
+    return nirlab.parse(as_nir(generate(size)))
+
+
+def one_huge_block(size: int) -> Shader:
+    shader, b, value = start()
+    var = b.local("sum", "uint")
+    for n in range(size // 6):
+        b.store(var, b.iadd(value, n % 3))
+        value = b.load(var)
+    output(b, value)
+    return shader
+
+
+def very_many_uses(size: int) -> Shader:
+    shader, b, value = start()
+    copy = b.mov(value)
+    for _ in range(size // 3):
+        value = b.ixor(b.imul(copy, copy), b.iadd(value, copy))
+    output(b, value)
+    return shader
+
+
+def many_blocks(size: int) -> Shader:
+    """Ifs in a row that update a variable; every third is decided."""
+    shader, b, value = start()
+    var = b.local("sum", "uint")
+    b.store(var, value)
+    for n in range(size // 12):
+        with b.if_(b.const(True) if n % 3 == 0 else b.ilt(b.load(var), n)):
+            b.store(var, b.iadd(b.load(var), value))
+    output(b, b.load(var))
+    return shader
+
+
+def many_exits(size: int) -> Shader:
+    shader, b, value = start()
+    var = b.local("sum", "uint")
+    b.store(var, value)
+    with b.loop():
+        for _ in range(size // 10):
+            b.store(var, b.imul(b.load(var), value))
+            with b.if_(b.ilt(b.load(var), value)):
+                b.jump("break")
+    output(b, b.load(var))
+    return shader
+
+
+def deep_nesting(size: int) -> Shader:
+    """Ifs and loops in turn, 500 deep at the larger size."""
+    shader, b, value = start()
+    var = b.local("sum", "uint")
+    b.store(var, value)
+    for depth in range(size // 40):
+        for _ in range(6):
+            b.store(var, b.imul(b.load(var), value))
+        with b.if_(b.ilt(b.load(var), value)) if depth % 2 else b.loop() as node:
+            if depth % 2 == 0:
+                with b.if_(b.ilt(b.load(var), value)):
+                    b.jump("break")
+        b.cursor = Cursor.after(node.bodies[0])
+    b.cursor = Cursor.after(b.impl.body)
+    output(b, b.load(var))
+    return shader
+
+
+def many_variables(size: int) -> Shader:
+    """All start from one value, and all are carried round one loop."""
+    shader, b, value = start()
+    variables = [b.local(f"v{n}", "uint") for n in range(size // 12)]
+    for var in variables:
+        b.store(var, value)
+    with b.loop():
+        with b.if_(b.ilt(b.load(variables[0]), value)):
+            b.jump("break")
+        for var in variables:
+            b.store(var, b.imul(b.load(var), value))
+    for var in variables:
+        output(b, b.load(var))
+    return shader
+
+
+def many_functions(size: int) -> Shader:
+    shader, b, _ = start()
+    for n in range(size // 10):
+        callee = shader.new_function(f"f{n}")
+        result = shader.new_variable(f"result{n}", "uint", "shader_temp")
+        inner = Builder(Cursor.after(callee.body))
+        inner.store(result, inner.iadd(inner.intrinsic("load_sample_id", num_components=1), n))
+        b.call(callee)
+        output(b, b.load(result))
+    return shader
+
+
+def many_loops(size: int) -> Shader:
+    """In a row, each short enough to unroll."""
+    shader, b, value = start()
+    var, counter = b.local("sum", "uint"), b.local("i", "uint")
+    b.store(var, value)
+    for _ in range(size // 20):
+        b.store(counter, b.const(0))
+        with b.loop():
+            with b.if_(b.ige(b.load(counter), 2)):
+                b.jump("break")
+            b.store(var, b.imul(b.load(var), value))
+            b.store(counter, b.iadd(b.load(counter), 1))
+    output(b, b.load(var))
+    return shader
+
+
+SHAPES = (
+    *(nested_three_deep, one_huge_block, very_many_uses, many_blocks, many_exits, deep_nesting),
+    *(many_variables, many_functions, many_loops),
+)
