@@ -36,7 +36,7 @@ def jobs(shader: Shader, folder: Path) -> dict[str, Job]:
     def export(_: Shader) -> None:
         optimized.export(folder / "page.html")
         for step in optimized:
-            del step.edits  # They are cached, and the next run has to put them in words too.
+            vars(step).pop("edits", None)  # The next run has to put them in words too.
 
     work: dict[str, Callable[[Shader], object]] = {
         "parse": lambda _: nirlab.parse(text),
