@@ -13,7 +13,7 @@ from nirlab.analysis.metadata import MetadataState
 from nirlab.errors import Fault, NirlabError
 from nirlab.files import PathLike
 from nirlab.ir import Metadata, Shader, Snapshot
-from nirlab.ir.events import Event
+from nirlab.ir.events import ABOUT_METADATA, Event
 from nirlab.ir.records import BlockRecord
 from nirlab.tracing.narration import Edit, narrate
 from nirlab.tracing.replay import Replay
@@ -85,7 +85,11 @@ class Step:
         """The pass's events in words, one for one."""
         if self.previous is None or not self.events:
             return []
-        return narrate(Replay(self.previous.snapshot), self.events)
+        start = self.previous.snapshot
+        if all(event.kind in ABOUT_METADATA and not event.reason for event in self.events):
+            # Most steps are like this, and naming their functions needs none of the code.
+            start = start._replace(functions=tuple(f._replace(body=()) for f in start.functions))
+        return narrate(Replay(start), self.events)
 
     @cached_property
     def size(self) -> tuple[int, int]:

@@ -36,9 +36,9 @@ class Framer:
             rows += self.rows(impl, names)
             about = {"id": impl.id, "name": impl.name, "structured": impl.structured}
             declared = [format_variable(var) for var in impl.locals if var.declared]
-            # The ids of the blocks, ifs and loops in source order, with the marks between them.
-            tree = [node if isinstance(node, str) else node.id for node in impl.body.walk()]
-            functions.append({**about, "tree": tree, "end": impl.end_block.id, "locals": declared})
+            functions.append(
+                {**about, "tree": flat_tree(impl), "end": impl.end_block.id, "locals": declared}
+            )
         rows += [self.row(instr, labels or {}) for instr in loose]
         head = format_info(shader)
         head += [format_variable(var) for var in shader.variables if var.declared]
@@ -121,6 +121,11 @@ def successor_ids(block: Block) -> list[int]:
         return [successor.id for successor in block.successors if successor is not None]
     except (EditError, KeyError):
         return []
+
+
+def flat_tree(impl: Function) -> list[int | str]:
+    """The ids of the blocks, ifs and loops in source order, with the marks between them."""
+    return [node if isinstance(node, str) else node.id for node in impl.body.walk()]
 
 
 def find_node(shader: Shader, id: int | None) -> Instr | Node | None:

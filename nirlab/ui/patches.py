@@ -8,7 +8,7 @@ from nirlab.ir import Block, Deref, If, Instr, Jump, Loop, Shader
 from nirlab.ir.events import Event
 from nirlab.tracing.replay import Replay
 from nirlab.tracing.steps import Step
-from nirlab.ui.frames import Data, Framer, block_entry
+from nirlab.ui.frames import Data, Framer, block_entry, flat_tree
 
 _RESHAPING = ("split", "stitch", "extract", "reinsert", "set_continue")
 _WHOLESALE = ("add_function", "replace")
@@ -24,9 +24,7 @@ class Playhead:
         self.played = 0
         self._loose: dict[int, Instr] = {}  # built, and not inserted yet
         self._outside: dict[int, str] = {}  # lists that are in no function, by their first node
-        self._trees: dict[int, list[int | str]] = {}  # as the view has them, by function
-        self._sent: set[int] = set()  # the blocks whose rows the view has, and keeps up to date
-        self._entry: int | None = None
+        self._note_whole_picture()
 
     @property
     def shader(self) -> Shader:
@@ -39,8 +37,7 @@ class Playhead:
     def frame(self, framer: Framer) -> Data:
         """The whole picture now. Later patches build on it."""
         frame = framer.frame(self.shader, self.replay.labels, self._loose.values())
-        self._trees = {function["id"]: function["tree"].copy() for function in frame["functions"]}
-        self._sent, self._entry = {id for id, *_ in frame["blocks"]}, frame["entry"]
+        self._note_whole_picture()
         return {**frame, "loose": list(self._loose), "outside": list(self._outside.values())}
 
     def patch(self, framer: Framer) -> Data:
@@ -88,6 +85,13 @@ class Playhead:
         if reprinted:
             patch["rows"] = [framer.row(each, labels) for each in reprinted]
         return patch
+
+    def _note_whole_picture(self) -> None:
+        impls = self.shader.impls
+        self._trees = {impl.id: flat_tree(impl) for impl in impls}  # as the view has them
+        # The blocks whose rows the view has, and keeps up to date.
+        self._sent = {block.id for impl in impls for block in (*impl.blocks, impl.end_block)}
+        self._entry = self.shader.entrypoint.id if impls else None
 
     def _reshape(self, event: Event, previous: Any, arriving: list[Any], patch: Data) -> list[Any]:
         """Put the change of the tree in `patch`. Returns the nodes that are new or lead elsewhere.

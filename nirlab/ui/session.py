@@ -16,6 +16,7 @@ from nirlab.analysis.validation import find_faults
 from nirlab.collector import without_collection
 from nirlab.errors import NirlabError
 from nirlab.ir import Function, Shader
+from nirlab.ir.events import ABOUT_METADATA
 from nirlab.ir.printer import Labels
 from nirlab.passes import PASS_NAMES, PIPELINES, Passes
 from nirlab.tracing.matching import match
@@ -162,20 +163,28 @@ class Session:
         return self.step(track, step).edits
 
     def chunk(self, track: int, step: int, number: int) -> Data:
-        """The frame before a run of edits, and a patch for each of them."""
+        """A patch for each of a run of edits, and the frame before them.
+
+        If they begin where the step before ends, the view has that frame already.
+        """
         chosen, start = self.step(track, step), number * self.chunk_size
+        events = chosen.events[start : start + self.chunk_size]
+        if not start and all(event.kind in ABOUT_METADATA for event in events):
+            return {"patches": [{} for _ in events]}
         playhead = self._seek("chunks", chosen, start)
         shader, labels = playhead.shader, playhead.replay.labels
-        frame = self._placed(playhead.frame(self._framer), shader, labels)
-        patches = []
-        for _ in chosen.events[start : start + self.chunk_size]:
-            patch = playhead.patch(self._framer)
+        patches: list[Data] = []
+        chunk: Data = {"patches": patches}
+        if start:
+            chunk["frame"] = self._placed(playhead.frame(self._framer), shader, labels)
+        needs_graphviz = bool(self._for_graphviz(shader))
+        for _ in events:
+            patches.append(patch := playhead.patch(self._framer))
             if "frame" in patch:
-                self._placed(patch["frame"], shader, labels)
-            elif frame["layouts"] and {"tree", "blocks", "place"} & patch.keys():
+                needs_graphviz = bool(self._placed(patch["frame"], shader, labels)["layouts"])
+            elif needs_graphviz and {"tree", "blocks", "place"} & patch.keys():
                 patch["layouts"] = self._layouts(shader, labels)
-            patches.append(patch)
-        return {"frame": frame, "patches": patches}
+        return chunk
 
     def dominance(self, track: int, step: int, edit: int | None) -> Data:
         return self._analyse(facts.dominance, track, step, edit)
@@ -256,9 +265,12 @@ class Session:
         return frame
 
     def _layouts(self, shader: Shader, labels: Labels | None) -> dict[int, Data]:
-        """The browser lays out a tree of ifs and loops; Graphviz does the rest."""
-        impls = [impl for impl in shader.impls if self.engine == "dot" or not impl.structured]
+        impls = self._for_graphviz(shader)
         return {i.id: graphs.place_blocks(i, labels or i.block_labels()) for i in impls}
+
+    def _for_graphviz(self, shader: Shader) -> list[Function]:
+        """The browser lays out a tree of ifs and loops; Graphviz does the rest."""
+        return [impl for impl in shader.impls if self.engine == "dot" or not impl.structured]
 
     def _analyse(
         self, analysis: Callable[[Function], Data], track: int, step: int, edit: int | None

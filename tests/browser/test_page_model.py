@@ -55,7 +55,7 @@ def test_patches_reach_the_frame_of_each_edit(call, seed):
     for step in steps:
         count = len(session.step(0, step).events)
         edits = sorted({*range(0, count, 1 + count // 12), count - 1})
-        chunk = session.chunk(0, step, 0)
+        chunk = {"frame": session.frame(0, step - 1), **session.chunk(0, step, 0)}
         wanted = [[edit, Framer().frame(*session.moment(0, step, edit))] for edit in edits]
         wrong = call(FIRST_WRONG_EDIT, {"chunk": chunk, "wanted": wanted})
         assert wrong is None, session.step(0, step).edits[wrong]

@@ -181,16 +181,19 @@ export class Store {
     if (step >= steps.length) return void this.link.peek("outline", track, steps.length);
     if (this.catchUp(track, steps, step)) return;
     const size = this.catalog.chunk;
+    const frameOf = (n) => this.link.peek("frame", track, steps[Math.max(n, 0)].shown);
     const parts =
       edit === null
-        ? [step, Math.max(step - 1, 0)].map((n) => this.link.peek("frame", track, steps[n].shown))
+        ? [frameOf(step), frameOf(step - 1)]
         : [
             this.link.peek("chunk", track, step, Math.floor(edit / size)),
             this.link.peek("edits", track, step),
+            edit < size ? frameOf(step - 1) : null,
           ];
     this.failure = parts.find((part) => part?.failure)?.failure ?? "";
     if (this.failure || parts.includes(undefined)) return;
-    const [bare, base] = edit === null ? parts : this.editFrames(parts[0], edit % size);
+    const [bare, base] =
+      edit === null ? parts : this.editFrames(parts[2] ?? parts[0].frame, parts[0], edit % size);
     const { inferred, error } = steps[step];
     const findings =
       edit === null && (inferred || error || !step) && this.link.peek("findings", track, step);
@@ -290,7 +293,7 @@ export class Store {
   }
 }
 
-function editFrames({ frame, patches }, position) {
+function editFrames(frame, { patches }, position) {
   const base = frame.patched(patches.slice(0, position));
   return [base.patched([patches[position]]), base];
 }
