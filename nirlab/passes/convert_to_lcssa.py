@@ -13,7 +13,7 @@ Mesa's can skip values that are invariant.
 """
 
 from nirlab.analysis.flow import BlockGraph
-from nirlab.ir import Builder, Cursor, Deref, Function, Loop, Metadata
+from nirlab.ir import Builder, Cursor, Deref, Function, Loop, Metadata, Phi, Src
 from nirlab.passes.base import function_pass
 from nirlab.passes.scaffolding import rebuild_at_uses
 
@@ -29,7 +29,7 @@ def convert_to_lcssa(impl: Function) -> bool:
         inside = range(loop.header.index, loop.after.index)
         exits = [graph.blocks[index] for index in graph.predecessors[loop.after.index]]
         # Only a value that dominates the exit can be used after it. Later values come first.
-        block = loop.after.idom
+        block, phi = loop.after.idom, None
         while block is not None and block.index in inside:
             for value in reversed(block.instrs):
                 outside = [
@@ -39,9 +39,9 @@ def convert_to_lcssa(impl: Function) -> bool:
                     rebuild_at_uses(value, outside)
                 elif outside:
                     impl.explain("{} is used after {}, so it leaves through a phi", value, loop)
-                    phi = Builder(Cursor.after(loop), value).phi(
-                        loop.after, dict.fromkeys(exits, value)
-                    )
+                    b = Builder(Cursor.after(phi or loop), value)
+                    srcs = [Src(value, exit.id) for exit in exits]
+                    phi = b.build(Phi, "phi", srcs, None, value.bit_size, value.num_components)
                     for use in outside:
                         use.set(phi)
                 progress |= bool(outside)

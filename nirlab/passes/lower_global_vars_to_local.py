@@ -16,10 +16,9 @@ from nirlab.passes.memory import derefs_by_variable, retarget
 @shader_pass(preserves=Metadata.CONTROL_FLOW | Metadata.LIVE_DEFS)
 def lower_global_vars_to_local(shader: Shader) -> bool:
     """Move the private globals that only the entry point uses into it."""
-    progress = False
+    impl, progress = shader.entrypoint, False
     for var, derefs in derefs_by_variable(shader).items():
-        impl = derefs[0].impl
-        if var.mode != "shader_temp" or impl is not shader.entrypoint:
+        if var.mode != "shader_temp":
             continue
         users = [use.user for deref in derefs for use in deref.uses]
         escapes = any(isinstance(u, Call) or getattr(u, "op", "") == "deref_cast" for u in users)

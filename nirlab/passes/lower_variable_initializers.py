@@ -30,8 +30,9 @@ def store_initial_values(shader: Shader) -> bool:
         if var.initializer is not None and is_splittable(var.type, structs)
     ]
     derefs = derefs_by_variable(shader) if lowered else {}
+    entry = shader.entrypoint
     for var, owner, initializer in reversed(lowered):
-        impl = owner or shader.entrypoint
+        impl = owner or entry
         impl.explain("{} gets its initial value when {} starts", var, impl.name)
         plain = shader.declare(var._replace(initializer=None), owner)
         retarget(derefs.get(var, []), plain)

@@ -18,11 +18,11 @@ def remove_dead_variables(shader: Shader) -> bool:
     private = [(var, None) for var in shader.variables if var.mode == "shader_temp"]
     candidates = [*private, *[(var, impl) for impl in shader.impls for var in impl.locals]]
     derefs = derefs_by_variable(shader) if candidates else {}
-    progress = False
+    entry, progress = shader.entrypoint, False
     for var, owner in candidates:
         pointers = derefs.get(var, [])
         if all(_only_writes(use) for deref in pointers for use in deref.uses):
-            (owner or shader.entrypoint).explain("nothing reads {}", var)
+            (owner or entry).explain("nothing reads {}", var)
             for deref in reversed(pointers):
                 for user in [use.user for use in deref.uses if isinstance(use.user, Instr)]:
                     user.remove()
