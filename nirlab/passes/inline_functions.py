@@ -5,17 +5,18 @@
         %1 = @load_param (0)
         %2 = iadd %1, %1
 
-Callees go first, so each copy is free of calls already. A function that nothing calls any more
-is removed. Shaders cannot recurse, so this ends.
+The calls in a copy are inlined in turn. Shaders cannot recurse, so this ends. A function that
+nothing calls any more is removed.
 
-Mesa's needs returns and initializers lowered first, and leaves removing functions to another pass.
-This one does all three.
+Mesa's inlines into each callee first, needs returns and initializers lowered beforehand, and leaves
+removing functions to another pass.
 """
 
 import graphlib
+from collections.abc import Iterable
 
 from nirlab.errors import LimitError, PassError
-from nirlab.ir import Call, Cursor, Function, Intrinsic, Metadata, Shader, Value
+from nirlab.ir import Call, Cursor, Function, Instr, Intrinsic, Metadata, Shader, Value
 from nirlab.ir.cloning import clone
 from nirlab.ir.control_flow import reinsert
 from nirlab.limits import MAX_INSTRUCTIONS
@@ -23,53 +24,60 @@ from nirlab.passes.base import shader_pass
 from nirlab.passes.lower_returns import remove_returns
 from nirlab.passes.lower_variable_initializers import store_initial_values
 
+_Sites = dict[Function, list[Call]]
+
 
 @shader_pass(preserves=Metadata.NONE)
 def inline_functions(shader: Shader) -> bool:
     """Replace each call by the body of the function called."""
-    calls = {impl: _calls(impl) for impl in shader.impls}
+    calls = {impl: _calls(impl.instrs) for impl in shader.impls}
     order = _callees_first(calls)
+    needed = {shader.entrypoint, *[f for f in order if {"exported", "entrypoint"} & {*f.flags}]}
+    _check_size(order, calls, needed)
     progress = any(calls.values()) and store_initial_values(shader)
-    called = {call.callee for sites in calls.values() for call in sites}
-    for impl in order:
-        # Last first: inlining splits the block, and has to move what follows the call.
-        for call in reversed(calls[impl]):
-            if impl.structured and _can_inline(call.callee):
-                _inline(call)
-                progress = True
-        if impl in called:
-            progress |= remove_returns(impl)
-    needed = {shader.entrypoint}
+    for callee in dict.fromkeys(call.callee for sites in calls.values() for call in sites):
+        progress |= remove_returns(callee)
     for impl in reversed(order):
-        if impl in needed or "exported" in impl.flags or "entrypoint" in impl.flags:
-            needed.update(call.callee for call in _calls(impl))
-        else:
+        if impl not in needed:
             impl.explain("nothing calls {}", impl.name)
             shader.remove_function(impl)
             progress = True
+            continue
+        # Last first: inlining splits the block, and has to move what follows the call.
+        pending = _calls(impl.instrs)
+        while pending:
+            call = pending.pop()
+            if impl.structured and _can_inline(call.callee):
+                pending += _inline(call)
+                progress = True
+            else:
+                needed.add(call.callee)
     return progress
 
 
-def _calls(impl: Function) -> list[Call]:
-    return [i for i in impl.instrs if isinstance(i, Call) and i.callee.is_defined]
+def _calls(instrs: Iterable[Instr]) -> list[Call]:
+    return [i for i in instrs if isinstance(i, Call) and i.callee.is_defined]
 
 
-def _callees_first(calls: dict[Function, list[Call]]) -> list[Function]:
+def _callees_first(calls: _Sites) -> list[Function]:
     callees = {impl: [call.callee for call in sites] for impl, sites in calls.items()}
     try:
-        order = list(graphlib.TopologicalSorter(callees).static_order())
+        return list(graphlib.TopologicalSorter(callees).static_order())
     except graphlib.CycleError as error:
         cycle = " calls ".join(impl.name for impl in reversed(error.args[1]))
         raise PassError(f"recursion cannot be inlined: {cycle}") from None
+
+
+def _check_size(order: list[Function], calls: _Sites, kept: set[Function]) -> None:
     sizes: dict[Function, int] = {}
     for impl in order:
-        sizes[impl] = sum(1 for _ in impl.instrs) + sum(sizes[callee] for callee in callees[impl])
-        if sizes[impl] > MAX_INSTRUCTIONS and callees[impl]:
-            raise LimitError(
-                f"inlining would give {impl.name} {sizes[impl]:,} instructions; "
-                f"the limit is {MAX_INSTRUCTIONS:,}"
-            )
-    return order
+        size = sum(1 for _ in impl.instrs) + sum(sizes[call.callee] for call in calls[impl])
+        sizes[impl] = min(size, MAX_INSTRUCTIONS + 1)  # Calls can double it at every level.
+    if sum(sizes[impl] for impl in kept) > MAX_INSTRUCTIONS and any(calls[impl] for impl in kept):
+        raise LimitError(
+            f"inlining would give the shader more than the limit of {MAX_INSTRUCTIONS:,} "
+            "instructions"
+        )
 
 
 def _can_inline(callee: Function) -> bool:
@@ -78,7 +86,8 @@ def _can_inline(callee: Function) -> bool:
     return callee.structured and not has_initializer and callee.body.last.jump is None
 
 
-def _inline(call: Call) -> None:
+def _inline(call: Call) -> list[Call]:
+    """Returns the calls in the copy."""
     impl, callee = call.impl, call.callee
     impl.explain("a copy of {} replaces the call", callee.name)
     arguments: dict[Value, Value] = {}
@@ -86,5 +95,7 @@ def _inline(call: Call) -> None:
         if isinstance(instr, Intrinsic) and instr.op == "load_param":
             arguments[instr] = call.srcs[int(instr.get("param_idx") or 0)].value
     variables = {var: impl.shader.clone_variable(var, impl) for var in callee.locals}
-    reinsert(clone(callee.body, arguments, impl, variables), Cursor.before(call))
+    copy = clone(callee.body, arguments, impl, variables)
+    reinsert(copy, Cursor.before(call))
     call.remove()
+    return _calls(copy.copies.values())

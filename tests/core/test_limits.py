@@ -54,6 +54,15 @@ def test_recursion_is_named():
         nirlab.trace(calling(("main", "odd"), ("odd", "even"), ("even", "odd")), "inline_functions")
 
 
+def test_a_long_chain_of_calls_copies_each_body_once():
+    count = 2_000
+    links = [f"impl f{n} {{\n@barrier\ncall f{n + 1}\n}}" for n in range(count)]
+    shader = nirlab.parse("\n".join([*links, f"impl f{count} {{\n@barrier\n}}"]))
+    step = nirlab.trace(shader, "inline_functions")[-1]
+    assert [instr.op for instr in step.shader.entrypoint.instrs] == ["barrier"] * (count + 1)
+    assert step.snapshot.next_id < 3 * shader.snapshot().next_id
+
+
 def chain(count):
     lines = [f"32 %{n} = iadd %{n - 1}, %0" for n in range(1, count - 1)]
     last = f"@store_output (%{count - 2}, %0) (base=0, wrmask=x)"
