@@ -135,11 +135,11 @@ def measure_start_up() -> None:
         subprocess.run(command, check=True, env=environment, stdout=subprocess.DEVNULL)
         return perf_counter() - start
 
-    for name in ("gcd.nir", "unroll.nir"):
-        opt = "-m", "nirlab", "opt", str(nirlab.example(name))
+    for path in sorted(nirlab.example("gcd.nir").parent.glob("*.nir")):
+        opt = "-m", "nirlab", "opt", str(path)
         pairs = [(cost(*opt), cost("-c", "import numpy")) for _ in range(15)]
         ours, numpy = map(statistics.median, zip(*pairs, strict=True))
-        print(f"nirlab opt {name} / import numpy: {ours / numpy:.2f} ({ours * 1e3:.0f} ms)")
+        print(f"nirlab opt {path.name} / import numpy: {ours / numpy:.2f} ({ours * 1e3:.0f} ms)")
 
 
 def main() -> None:

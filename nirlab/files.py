@@ -8,7 +8,6 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase, BytesIO
-from pathlib import Path
 from typing import BinaryIO
 
 from nirlab.errors import LimitError, NirlabError
@@ -20,9 +19,9 @@ PathLike = str | os.PathLike[str]
 @contextmanager
 def reading(path: PathLike) -> Iterator[BufferedIOBase]:
     """Open a file for its bytes, decompressed if its name ends in `.gz`."""
-    file = Path(path).expanduser()
+    file = os.path.expanduser(path)
     try:
-        with gzip.open(file) if file.suffix == ".gz" else file.open("rb") as stream:
+        with gzip.open(file) if file.endswith(".gz") else open(file, "rb") as stream:
             yield stream
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
@@ -59,6 +58,8 @@ def decode(data: bytes) -> str:
 
 def write_bytes(path: PathLike, data: bytes) -> None:
     """Write a file whole or not at all."""
+    from pathlib import Path  # A command that only prints need not wait for it.
+
     target = Path(path).expanduser()
     try:
         if target.exists() and not target.is_file():

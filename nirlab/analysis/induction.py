@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     from nirlab.ir.semantics import Array
 
 _MOST_INSTRUCTIONS = 32  # in a condition
-_MOST_STEPS = 128  # for a variable that has to be stepped one iteration at a time
-_MOST_LANES = 1 << 16  # for one that only counts
+# How many iterations are tried, fewest first.
+_STEPPED = 16, 128  # for a variable that has to be stepped one iteration at a time
+_COUNTED = 128, 1 << 16  # for one that only counts
 
 
 class Induction(NamedTuple):
@@ -54,8 +55,13 @@ def first_iteration_where(
     used = [induction for induction in inductions if induction.phi in expression]
     if not all(isinstance(value, Const) for induction in used for value in _inputs(induction)):
         return None
+    from nirlab.ir.semantics import MEANINGS  # Only now is NumPy needed.
+
+    arithmetic = [*expression, *[induction.update for induction in used]]
+    if not all(instr.op in MEANINGS for instr in arithmetic if isinstance(instr, Alu)):
+        return None
     only_counts = all(i.update.op == "iadd" and i.phi.num_components == 1 for i in used)
-    for length in (_MOST_STEPS, _MOST_LANES) if only_counts else (_MOST_STEPS,):
+    for length in _COUNTED if only_counts else _STEPPED:
         lanes: dict[Instr, Array] = {i.phi: _sequence(i, length, only_counts) for i in used}
         for instr in expression:
             if instr not in lanes:
@@ -86,11 +92,7 @@ def _expression(root: Value, phis: set[Phi]) -> list[Instr] | None:
             pending += waiting
         else:
             order[pending.pop()] = None
-    from nirlab.ir.semantics import MEANINGS  # Only now is NumPy needed.
-
-    updates = [src.value for phi in order if isinstance(phi, Phi) for src in phi.srcs]
-    known = all(instr.op in MEANINGS for instr in [*order, *updates] if isinstance(instr, Alu))
-    return list(order) if known else None
+    return list(order)
 
 
 def _evaluate(instr: Instr, lanes: Mapping[Instr, Array]) -> Array:

@@ -19,7 +19,7 @@ from nirlab.ir.builder import register_shape
 _Name = TypeVar("_Name", bound=Hashable)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Summary(Generic[_Name]):
     """All that liveness needs to know about one node."""
 

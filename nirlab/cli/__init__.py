@@ -29,13 +29,12 @@ COMMANDS = {
 
 def start() -> NoReturn:
     """The program. On a small shader, starting and stopping would take longer than the work."""
-    if sys.argv[1:2] == ["opt"]:
-        # NumPy would start threads for linear algebra, which nothing here uses.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        gc.set_threshold(100_000)
-    status = main()
-    gc.freeze()  # Or Python searches everything for garbage on its way out.
-    sys.exit(status)
+    if sys.argv[1:2] != ["opt"]:
+        sys.exit(main())
+    # NumPy would start threads for linear algebra, which nothing here uses.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000)
+    os._exit(main())  # All is written by now, and Python would free the objects one by one.
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -43,11 +42,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="nirlab", description="Explore Mesa's NIR, pass by pass.")
     parser.add_argument("--version", action="version", version=f"nirlab {__version__}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, help in COMMANDS.items():
+    chosen = [name for name in argv[:1] if name in COMMANDS]
+    for name in chosen or COMMANDS:
+        help = COMMANDS[name]
         subparser = subparsers.add_parser(
             name, help=help, description=f"{help[0].upper()}{help[1:]}."
         )
-        if argv and argv[0] == name:  # Importing every command would slow each one down.
+        if chosen:  # Importing every command would slow each one down.
             command = import_module(f"nirlab.cli.{name}")
             command.configure(subparser)
             subparser.set_defaults(command=command)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import os
 import re
-from pathlib import PurePath
 
 from nirlab.errors import NirlabError
 from nirlab.files import PathLike, decode, decompress, read_bytes
@@ -65,7 +65,7 @@ def _language(data: bytes, name: str) -> str:
         return "spirv"
     if data.startswith(magic("shader")):
         return "serialized"
-    suffix = PurePath(name.lower().removesuffix(".gz")).suffix[1:]
+    suffix = os.path.splitext(name.lower().removesuffix(".gz"))[1][1:]
     if suffix in ("nir", "log") or _NIR.search(data):
         return "nir"
     if _ASSEMBLY.search(data):

@@ -1,9 +1,14 @@
-"""The signature tables that lie beside this file."""
+"""The tables that ship as text, beside the modules that use them."""
 
-from pathlib import Path
+import os
+
+
+def read_rows(beside: str, name: str) -> list[str]:
+    """The lines that are neither empty nor comments."""
+    with open(os.path.join(os.path.dirname(beside), name), encoding="utf-8") as file:
+        return [row for row in file.read().splitlines() if row and not row.startswith("#")]
 
 
 def read_table(name: str) -> dict[str, str]:
     """Each row's first word, and the rest of the row."""
-    rows = Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()
-    return dict(row.split(" ", 1) for row in rows if not row.startswith("#"))
+    return dict(row.split(" ", 1) for row in read_rows(__file__, name))

@@ -37,7 +37,7 @@ _STRUCTURE = re.compile(
 )
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class _Block:
     label: str = ""
     notes: Notes = NO_NOTES
