@@ -29,12 +29,13 @@ COMMANDS = {
 
 def start() -> NoReturn:
     """The program. On a small shader, starting and stopping would take longer than the work."""
-    if sys.argv[1:2] != ["opt"]:
-        sys.exit(main())
-    # NumPy would start threads for linear algebra, which nothing here uses.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(200_000)
-    os._exit(main())  # All is written by now, and Python would free the objects one by one.
+    if sys.argv[1:2] == ["opt"]:
+        # NumPy would start threads for linear algebra, which nothing here uses.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()  # Or Python searches everything for garbage on its way out.
+    sys.exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -68,8 +69,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("nirlab: interrupted", file=sys.stderr)
         return _EXIT_INTERRUPTED
-    except BrokenPipeError:
-        # Or Python reports the closed pipe again as it exits.
+    except OSError as error:
+        # Or Python tries the output again as it exits, and reports that too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _EXIT_BROKEN_PIPE
+        if isinstance(error, BrokenPipeError):
+            return _EXIT_BROKEN_PIPE
+        print(f"nirlab: {error}", file=sys.stderr)
+        return EXIT_ERROR
     return status

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -39,6 +40,14 @@ def test_opt_can_print_a_log(tmp_path):
 def test_errors_name_the_cause(arguments, cause, capsys):
     assert main(["opt", *arguments]) == 2
     assert cause in capsys.readouterr().err
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_full_disk_behind_standard_output_is_named():
+    with open("/dev/full", "w") as full:
+        command = [sys.executable, "-m", "nirlab", "opt", str(GCD)]
+        ran = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (ran.returncode, ran.stderr) == (2, "nirlab: [Errno 28] No space left on device\n")
 
 
 def test_a_failed_run_leaves_the_output_file_alone(tmp_path):
