@@ -8,7 +8,8 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
+from io import TextIOWrapper
+from typing import NoReturn, cast
 
 from nirlab import __version__
 from nirlab.errors import NirlabError
@@ -33,6 +34,8 @@ def start() -> NoReturn:
         # NumPy would start threads for linear algebra, which nothing here uses.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         gc.set_threshold(200_000)
+    # What is printed is read back as UTF-8, whatever the locale says.
+    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="backslashreplace")
     status = main()
     gc.freeze()  # Or Python searches everything for garbage on its way out.
     sys.exit(status)

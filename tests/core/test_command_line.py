@@ -17,6 +17,13 @@ def test_opt_reads_standard_input():
     assert printed == str(nirlab.trace(nirlab.load(GCD), ["lower_vars_to_ssa", "opt_dce"]).result)
 
 
+def test_opt_prints_utf_8_in_any_locale():
+    text = GCD.read_text().replace("main", "größte").encode()
+    command = [sys.executable, "-m", "nirlab", "opt", "-"]
+    environment = {**os.environ, "PYTHONIOENCODING": "ascii"}
+    assert "impl größte".encode() in subprocess.check_output(command, input=text, env=environment)
+
+
 def test_opt_can_print_a_log(tmp_path):
     assert (
         main(["opt", str(GCD), "-p", "opt_cse,opt_cse,opt_dce", "--log", "-o", f"{tmp_path}/log"])
