@@ -30,6 +30,8 @@ class Progress:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         if self._bar is not None:
+            if failure is None:
+                self._bar.total = self._bar.n  # A notebook keeps a bar that stops short, in red.
             self._bar.close()
