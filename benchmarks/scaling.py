@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import nirlab
 from benchmarks.shapes import SHAPES, SIZES
 from benchmarks.timing import allocated, seconds
 from nirlab import Metadata, Shader
+from nirlab.collector import without_collection
 from nirlab.passes import PASS_NAMES
 from nirlab.tracing.diff import diff
 from nirlab.tracing.matching import match
@@ -75,13 +77,10 @@ def memory_ratio(small: Job, large: Job) -> tuple[float, int]:
 
 def report(what: str, measured: dict[str, tuple[float, float]], noticeable: float) -> None:
     ratios = {name: ratio for name, (ratio, cost) in measured.items() if cost > noticeable}
-    total = sum(cost for _, cost in measured.values()) / sum(
-        cost / ratio for ratio, cost in measured.values() if ratio
-    )
     worst = max(ratios, key=ratios.__getitem__)
     over = ", ".join(f"{name} {ratio:.1f}" for name, ratio in ratios.items() if ratio > ALLOWED)
     print(
-        f"  {what}: {total:.1f} together, at worst {ratios[worst]:.1f} ({worst}); "
+        f"  {what}: median {median(ratios.values()):.1f}, at worst {ratios[worst]:.1f} ({worst}); "
         f"over {ALLOWED}, of {len(ratios)}: {over or 'none'}",
         flush=True,
     )
@@ -97,6 +96,14 @@ def measure(shape: Callable[[int], Shader]) -> None:
         report("memory", memory, _NOTICEABLE_BYTES)
 
 
+@without_collection()
+def plain_objects(size: int) -> object:
+    """The peer: linear work in about the memory of a shader, so caches alone decide its ratio."""
+    return [{"id": n, "name": str(n), "srcs": [[n], [n]], "uses": [(n, n)]} for n in range(size)]
+
+
 def main() -> None:
+    less, more = (seconds(partial(plain_objects, size), 20) for size in SIZES)
+    print(f"making plain Python objects: {more / less:.1f}")
     for shape in SHAPES:
         measure(shape)

@@ -164,8 +164,11 @@ def _values_live_after(node: Construct) -> list[Value]:
 
 def _is_needed(value: Value, node: Construct, dead: dict[Construct, None]) -> bool:
     """A live value is still not needed if all its later uses are in code that is about to go."""
-    for use in value.uses:
-        around = [use.user, *use.block.ancestors]
-        if not any(outer is node or outer in dead for outer in around):
-            return True
-    return False
+    inside = range(node.before.index + 1, node.after.index)
+    return any(
+        use.block.index not in inside
+        and use.user is not node
+        and use.user not in dead
+        and not any(outer in dead for outer in use.block.ancestors)
+        for use in value.uses
+    )
