@@ -28,7 +28,9 @@ def titles(view, selector):
 
 
 def box(view, label):
-    return block(view, label).locator(".nl-card").bounding_box()
+    """A card is redrawn as answers come in, and one caught in the act has no box."""
+    card = block(view, label).locator(".nl-card")
+    return next(filter(None, (card.bounding_box() for _ in range(10))))
 
 
 def has_class(name):
