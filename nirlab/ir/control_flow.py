@@ -19,7 +19,7 @@ from nirlab.ir.tree import Block, Body, Construct, If, Loop
 from nirlab.ir.values import Instr, Src, Value
 
 
-@dataclass(eq=False, repr=False)
+@dataclass
 class Region:
     """Code that is outside the function for now. It has to be reinserted or deleted."""
 

@@ -24,7 +24,7 @@ def _switch(variable: str) -> bool:
     return os.environ.get(variable, "").lower() not in ("", "0", "false", "no")
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(frozen=True)
 class Checks:
     """What the runner does after each pass."""
 
