@@ -47,9 +47,7 @@ def spoil_outputs(instr: Instr) -> None:
 
 def deep_nesting(size: int) -> Shader:
     """Ifs and loops in turn, 500 deep at the larger size. Unlike those in `shapes`, they end."""
-    shader, b, value = shapes.start()
-    var = b.local("sum", "uint")
-    b.store(var, value)
+    shader, b, value, var = shapes.start_with_sum()
     for depth in range(size // 40):
         for _ in range(12):
             b.store(var, b.iadd(b.load(var), value))

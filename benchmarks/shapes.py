@@ -15,6 +15,13 @@ def start() -> tuple[Shader, Builder, nirlab.ir.Value]:
     return shader, b, b.intrinsic("load_subgroup_invocation", num_components=1)
 
 
+def start_with_sum() -> tuple[Shader, Builder, nirlab.ir.Value, nirlab.ir.Variable]:
+    shader, b, value = start()
+    var = b.local("sum", "uint")
+    b.store(var, value)
+    return shader, b, value, var
+
+
 def output(b: Builder, value: nirlab.ir.Value) -> None:
     b.intrinsic("store_output", value, b.const(0), indices={"base": 0, "wrmask": "x"})
 
@@ -44,9 +51,7 @@ def very_many_uses(size: int) -> Shader:
 
 def many_blocks(size: int) -> Shader:
     """Ifs in a row that update a variable; every third is decided."""
-    shader, b, value = start()
-    var = b.local("sum", "uint")
-    b.store(var, value)
+    shader, b, value, var = start_with_sum()
     for n in range(size // 12):
         with b.if_(b.const(True) if n % 3 == 0 else b.ilt(b.load(var), n)):
             b.store(var, b.iadd(b.load(var), value))
@@ -55,9 +60,7 @@ def many_blocks(size: int) -> Shader:
 
 
 def many_exits(size: int) -> Shader:
-    shader, b, value = start()
-    var = b.local("sum", "uint")
-    b.store(var, value)
+    shader, b, value, var = start_with_sum()
     with b.loop():
         for _ in range(size // 10):
             b.store(var, b.imul(b.load(var), value))
@@ -69,9 +72,7 @@ def many_exits(size: int) -> Shader:
 
 def deep_nesting(size: int) -> Shader:
     """Ifs and loops in turn, 500 deep at the larger size."""
-    shader, b, value = start()
-    var = b.local("sum", "uint")
-    b.store(var, value)
+    shader, b, value, var = start_with_sum()
     for depth in range(size // 40):
         for _ in range(6):
             b.store(var, b.imul(b.load(var), value))
@@ -115,9 +116,8 @@ def many_functions(size: int) -> Shader:
 
 def many_loops(size: int) -> Shader:
     """In a row, each short enough to unroll."""
-    shader, b, value = start()
-    var, counter = b.local("sum", "uint"), b.local("i", "uint")
-    b.store(var, value)
+    shader, b, value, var = start_with_sum()
+    counter = b.local("i", "uint")
     for _ in range(size // 20):
         b.store(counter, b.const(0))
         with b.loop():
