@@ -67,6 +67,8 @@ export function livenessView(store) {
     );
     const hint = `${shown.length} of ${all.length} blocks. Select another to see its sets.`;
     const remark = stale?.failure ?? (shown.length < all.length && hint);
+    const longest = Math.max(...shown.map((block) => block.label.length));
+    table.style.setProperty("--nl-label-length", String(longest));
     put(table, h("table", {}, head, rows), remark && h("div.nl-remark", {}, remark));
     if (!store.ui.question) scrollWithin(table, table.querySelector(".is-home th"));
   });
