@@ -12,13 +12,7 @@ interfere: unless one's value is defined while another's is live. Each set gets 
 In Mesa this is a stage inside `nir_convert_from_ssa`.
 """
 
-from itertools import product
-from typing import NamedTuple
-
-from nirlab.analysis import require
-from nirlab.analysis.liveness import used_by
 from nirlab.ir import (
-    Block,
     Builder,
     Cursor,
     Function,
@@ -32,6 +26,7 @@ from nirlab.ir import (
 )
 from nirlab.passes.base import function_pass
 from nirlab.passes.isolate_phis import isolate
+from nirlab.passes.merge_sets import MergeSets
 from nirlab.passes.parallel_copies import simultaneous
 from nirlab.passes.scaffolding import just_before
 
@@ -51,77 +46,22 @@ def coalesce(impl: Function) -> bool:
     # These are better used where they are than kept in a register.
     sources = [copy.srcs[0].value for copy in copies]
     movable = [value for value in sources if value.kind not in ("const", "undef", "deref")]
-    sets = _Sets(impl, [*phis, *copies, *movable])
+    sets = MergeSets(impl, [*phis, *copies, *movable])
     for phi in phis:
         for src in phi.srcs:
             sets.merge(phi, src.value)
     for copy, source in zip(copies, sources, strict=True):
-        if source in sets.members and not sets.interfere(copy, source):
+        if source in sets.of and not sets.interfere(copy, source):
             sets.merge(copy, source)
     _rewrite(impl, _assign_registers(impl, sets))
     return True
 
 
-class _Life(NamedTuple):
-    """A value's life in one block, counted in groups of simultaneous instructions."""
-
-    value: Value
-    start: int  # -1 if it is defined in another block
-    end: int
-
-    def spoils(self, other: "_Life") -> bool:
-        """Whether this value is defined while the other is live."""
-        if isinstance(self.value, ParallelCopy) and self.value.srcs[0].value is other.value:
-            return False  # They hold the same thing, so they may overlap.
-        return self.start == other.start >= 0 or other.start < self.start < other.end
-
-
-class _Sets:
-    """Values that will share a register. Each set knows where its values are live."""
-
-    def __init__(self, impl: Function, values: list[Value]) -> None:
-        self.members = {value: [value] for value in values}
-        self.lives = _lives(impl, values)  # of a set, under its first member
-
-    def interfere(self, a: Value, b: Value) -> bool:
-        smaller, larger = sorted((self.lives[self.members[v][0]] for v in (a, b)), key=len)
-        return smaller is not larger and any(
-            one.spoils(other) or other.spoils(one)
-            for block, lives in smaller.items()
-            for one, other in product(lives, larger.get(block, ()))
-        )
-
-    def merge(self, a: Value, b: Value) -> None:
-        smaller, larger = sorted((self.members[a], self.members[b]), key=len)
-        if smaller is not larger:
-            for block, lives in self.lives.pop(smaller[0]).items():
-                self.lives[larger[0]].setdefault(block, []).extend(lives)
-            larger += smaller
-            self.members.update(dict.fromkeys(smaller, larger))
-
-
-def _lives(impl: Function, values: list[Value]) -> dict[Value, dict[Block, list[_Life]]]:
-    require(impl, Metadata.LIVE_DEFS)
-    lives: dict[Value, dict[Block, list[_Life]]] = {value: {} for value in values}
-    for block in impl.blocks:
-        groups = simultaneous(block)
-        starts, ends = {}, {}
-        for position, group in enumerate(groups):
-            for instr in group:
-                starts[instr] = ends[instr] = position
-                ends.update(dict.fromkeys(() if instr.op == "phi" else used_by(instr), position))
-        condition = used_by(block.next) if isinstance(block.next, If) else ()
-        live_out = impl.look_up(Metadata.LIVE_DEFS, block).live_out
-        ends.update(dict.fromkeys((*condition, *live_out), len(groups)))
-        for value in filter(lives.__contains__, ends):
-            lives[value][block] = [_Life(value, starts.get(value, -1), ends[value])]
-    return lives
-
-
-def _assign_registers(impl: Function, sets: _Sets) -> dict[Value, Intrinsic]:
+def _assign_registers(impl: Function, sets: MergeSets) -> dict[Value, Intrinsic]:
     registers: dict[Value, Intrinsic] = {}
-    for value, members in sets.members.items():
+    for value, found in sets.of.items():
         if value not in registers and isinstance(value, (Phi, ParallelCopy)):
+            members = found.values
             names = ", ".join(["{}"] * min(len(members), 6)) + " and others" * (len(members) > 6)
             why = f"{names} never interfere, so they share a register"
             impl.explain(
