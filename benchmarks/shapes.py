@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
+
 import nirlab
 from benchmarks.programs import as_nir, generate
 from nirlab import Builder, Cursor, Shader
@@ -129,7 +131,95 @@ def many_loops(size: int) -> Shader:
     return shader
 
 
+def _many_jumps(op: str, size: int) -> Shader:
+    """Every third is never taken, and the others are taken on a negated condition."""
+    shader, b, value, var = start_with_sum()
+    with nullcontext() if op == "return" else b.loop():
+        with b.if_(b.ult(1000, b.load(var))):
+            b.jump("return" if op == "return" else "break")
+        for n in range(size // 14):
+            b.store(var, b.iadd(b.load(var), 1))
+            with b.if_(b.inot(b.ine(b.load(var), 2 * n + 9)) if n % 3 else b.const(False)):
+                output(b, b.iadd(value, n))
+                b.jump(op)
+    output(b, b.load(var))
+    return shader
+
+
+def many_decided_exits(size: int) -> Shader:
+    return _many_jumps("break", size)
+
+
+def many_continues(size: int) -> Shader:
+    return _many_jumps("continue", size)
+
+
+def many_returns(size: int) -> Shader:
+    return _many_jumps("return", size)
+
+
+def deep_decided_ifs(size: int) -> Shader:
+    """In turn always true and negated, with code before and after each."""
+    shader, b, value, var = start_with_sum()
+    for depth in range(size // 40):
+        for _ in range(3):
+            b.store(var, b.imul(b.load(var), value))
+        with b.if_(b.inot(b.flt(b.load(var), value)) if depth % 2 else b.const(True)) as node:
+            pass
+        for _ in range(3):
+            b.store(var, b.ixor(b.load(var), value))
+        b.cursor = Cursor.after(node.then_body)
+    b.cursor = Cursor.after(b.impl.body)
+    output(b, b.load(var))
+    return shader
+
+
+def deep_invariants(size: int) -> Shader:
+    """Loops only, each with code that can leave them all."""
+    shader, b, value, var = start_with_sum()
+    for depth in range(size // 40):
+        with b.loop() as loop:
+            for n in range(4):
+                b.store(var, b.imul(b.load(var), b.iadd(value, 4 * depth + n)))
+            with b.if_(b.ilt(b.load(var), value)):
+                b.jump("break")
+        b.cursor = Cursor.after(loop.body)
+    b.cursor = Cursor.after(b.impl.body)
+    output(b, b.load(var))
+    return shader
+
+
+def ladder_of_exits(size: int) -> Shader:
+    """A loop of `if ... break; else if ... break; else ...`."""
+    shader, b, value, var = start_with_sum()
+    with b.loop():
+        for depth in range(size // 40):
+            for _ in range(6):
+                b.store(var, b.imul(b.load(var), value))
+            with b.if_(b.ieq(b.load(var), depth)) as node:
+                b.jump("break")
+            b.cursor = Cursor.after(node.else_body)
+    output(b, b.load(var))
+    return shader
+
+
+def long_lives(size: int) -> Shader:
+    """Many variables, each live in every block, so that the live sets grow a hundredfold."""
+    shader, b, value = start()
+    variables = [b.local(f"v{n}", "uint") for n in range(size // 16)]
+    for n, var in enumerate(variables):
+        b.store(var, b.iadd(value, n))
+    for n, var in enumerate(variables):
+        with b.if_(b.ilt(value, n)):
+            output(b, value)
+            b.store(var, value)
+    for var in variables:
+        output(b, b.load(var))
+    return shader
+
+
 SHAPES = (
-    *(nested_three_deep, one_huge_block, very_many_uses, many_blocks, many_exits, deep_nesting),
-    *(many_variables, many_functions, many_loops),
+    *(nested_three_deep, one_huge_block, very_many_uses, many_blocks, many_variables),
+    *(many_functions, many_loops, many_exits, many_decided_exits, many_continues, many_returns),
+    *(deep_nesting, deep_decided_ifs, deep_invariants, ladder_of_exits, long_lives),
 )

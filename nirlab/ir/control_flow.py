@@ -28,6 +28,7 @@ class Region:
     exits: dict[Block, list[Phi]] = field(default_factory=dict)
     # For a clone: the copy of each original instruction.
     copies: dict[Instr, Instr] = field(default_factory=dict)
+    same_loop: bool = False  # as given to `extract`
 
 
 def split(cursor: Cursor) -> Block:
@@ -98,14 +99,17 @@ def remove_continue_list(loop: Loop) -> None:
     loop.impl.invalidate(Metadata.ALL, "removing a continue list")
 
 
-def extract(begin: Cursor | Construct | Body, end: Cursor | None = None) -> Region:
+def extract(
+    begin: Cursor | Construct | Body, end: Cursor | None = None, *, same_loop: bool = False
+) -> Region:
     """Take out the code between two cursors of one list; or an if, a loop or a list's contents.
 
     The phis after an if or a loop go with it. Those that start the first block stay.
-    All metadata is thrown away.
+    All metadata is thrown away. `same_loop` promises to reinsert the code in the loop that it is
+    in now: each jump then leads where it did, and the code need not be searched for them.
     """
     if not isinstance(begin, Cursor):
-        return extract(Cursor.before(begin), Cursor.after(begin))
+        return extract(Cursor.before(begin), Cursor.after(begin), same_loop=same_loop)
     if end is None:
         raise EditError("extracting from a cursor needs a second cursor to stop at")
     begin, end = (
@@ -114,8 +118,8 @@ def extract(begin: Cursor | Construct | Body, end: Cursor | None = None) -> Regi
     )
     _check_order(begin, end)
     head, first, last = begin.block, *_isolate(begin, end)
-    exits = find_exits(first, last)  # by their edges, so before those are gone
-    region = Region(surgery.extract(first, last), exits)
+    exits = {} if same_loop else find_exits(first, last)  # by their edges, so before those are gone
+    region = Region(surgery.extract(first, last), exits, same_loop=same_loop)
     head.impl.invalidate(Metadata.ALL, "extracting control flow")
     stitch(head)
     return region
@@ -146,7 +150,7 @@ def reinsert(region: Region, cursor: Cursor) -> Cursor:
     if head.jump and not cursor.following and first.first:
         raise EditError(f"the region would follow the `{head.jump.op}` in {head!r}")
     split(cursor)
-    jumping = _leaving_blocks(first, last)
+    jumping = [] if region.same_loop else _leaving_blocks(first, last)
     surgery.reinsert(body, head)
     for block in jumping:
         left = [phi for phi in region.exits.get(block, ()) if phi.parent not in block.successors]

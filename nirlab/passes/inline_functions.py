@@ -19,10 +19,11 @@ from nirlab.errors import LimitError, PassError
 from nirlab.ir import Call, Cursor, Function, Instr, Intrinsic, Metadata, Shader, Value
 from nirlab.ir.cloning import clone
 from nirlab.ir.control_flow import reinsert
-from nirlab.limits import MAX_INSTRUCTIONS
+from nirlab.limits import MAX_INSTRUCTIONS, MAX_NESTING
 from nirlab.passes.base import shader_pass
 from nirlab.passes.lower_returns import remove_returns
 from nirlab.passes.lower_variable_initializers import store_initial_values
+from nirlab.passes.nesting import depths
 
 _Sites = dict[Function, list[Call]]
 
@@ -37,6 +38,7 @@ def inline_functions(shader: Shader) -> bool:
     progress = any(calls.values()) and store_initial_values(shader)
     for callee in dict.fromkeys(call.callee for sites in calls.values() for call in sites):
         progress |= remove_returns(callee)
+    _check_nesting(order, needed)
     for impl in reversed(order):
         if impl not in needed:
             impl.explain("nothing calls {}", impl.name)
@@ -78,6 +80,19 @@ def _check_size(order: list[Function], calls: _Sites, kept: set[Function]) -> No
             f"inlining would give the shader more than the limit of {MAX_INSTRUCTIONS:,} "
             "instructions"
         )
+
+
+def _check_nesting(order: list[Function], kept: set[Function]) -> None:
+    deepest: dict[Function, int] = {}
+    for impl in order:
+        depth, sites = depths(impl), _calls(impl.instrs)
+        inlined = max([depth[call.block] + deepest[call.callee] for call in sites], default=0)
+        if inlined > MAX_NESTING and impl in kept:
+            raise LimitError(
+                f"inlining would nest the ifs and loops of {impl.name} deeper than the limit of "
+                f"{MAX_NESTING:,}"
+            )
+        deepest[impl] = max(inlined, *depth.values())
 
 
 def _can_inline(callee: Function) -> bool:

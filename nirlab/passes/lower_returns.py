@@ -7,14 +7,18 @@
                              }
 
 What follows a return must not run. Where it cannot simply move into the other branch, it is put
-under a test of the flag `return`. Inside a loop, a return becomes a break.
+under a test of the flag `return`. Inside a loop, a return becomes a break. So it does in a function
+where the tests would nest too deep: that gets a loop which runs once.
 
 Mesa's tests the flag with the rest in the else branch; this one tests its negation.
 """
 
+from collections import Counter
+
 from nirlab.ir import Block, Builder, Construct, Cursor, Function, If, Loop, Metadata, Variable
-from nirlab.ir.control_flow import delete, extract, sink_rest
+from nirlab.ir.control_flow import delete, extract, insert_loop, reinsert, sink_rest
 from nirlab.passes.base import function_pass
+from nirlab.passes.nesting import with_room_to_sink
 from nirlab.passes.scaffolding import Scaffolding
 
 
@@ -42,13 +46,15 @@ def remove_returns(impl: Function) -> bool:
 
 
 def _remove_early_returns(impl: Function, blocks: list[Block]) -> None:
+    holders = _count_returns(impl, blocks)
+    outside_loops = [node for node in holders if not node.loop]
+    if len(with_room_to_sink(impl, outside_loops)) < len(outside_loops):
+        _wrap_in_loop(next(node for node in holders if node.owner is impl))
+
     impl.explain("a flag will say whether the function has returned")
     b = Builder(Cursor.before(impl.body))
     flag = b.local("return", "bool")
     b.store(flag, b.const(False))
-
-    # For each if and loop around a return, the blocks inside it that return.
-    holders: dict[Construct, list[Block]] = {}
     for block in blocks:
         assert block.jump is not None
         impl.explain("the return in {} sets the flag instead", block)
@@ -57,16 +63,13 @@ def _remove_early_returns(impl: Function, blocks: list[Block]) -> None:
         b.store(flag, b.const(True))
         if block.loop:
             b.jump("break")
-        for node in block.ancestors:
-            holders.setdefault(node, []).append(block)
 
-    ends_branch = {block.parent for block in blocks}
     one_sided = {
         node: staying
-        for node, inside in holders.items()
-        if isinstance(node, If) and len(inside) == 1 and inside[0].owner is node
+        for block in blocks
+        if isinstance(node := block.owner, If) and holders[node] == 1
         for staying in node.bodies
-        if staying not in ends_branch and not staying.last.jump
+        if staying is not block.parent and not staying.last.jump
     }
     for node in reversed(impl.inside_out):
         if node not in holders:
@@ -83,6 +86,24 @@ def _remove_early_returns(impl: Function, blocks: list[Block]) -> None:
     scaffolding = Scaffolding(impl)
     scaffolding.repair_dominance()
     scaffolding.take_down()
+
+
+def _count_returns(impl: Function, blocks: list[Block]) -> dict[Construct, int]:
+    """How many of `blocks` each if and loop holds, for those that hold any."""
+    counts = Counter(block.owner for block in blocks)
+    for node in impl.inside_out:
+        counts[node.owner] += counts[node]
+    return {node: counts[node] for node in impl.inside_out if counts[node]}
+
+
+def _wrap_in_loop(first: Construct) -> None:
+    body = first.impl.body
+    first.impl.explain("tests of a flag would nest too deep, so the returns will leave a loop")
+    rest = extract(Cursor.before(first), Cursor.after(body))
+    loop = insert_loop(Cursor.after(body))
+    reinsert(rest, Cursor.after(loop.body))
+    if not loop.body.last.jump:
+        Builder(Cursor.after(loop.body)).jump("break")
 
 
 def _break_if_set(loop: Loop, flag: Variable) -> None:

@@ -27,12 +27,16 @@ from nirlab.ir import (
     Jump,
     Loop,
     Metadata,
+    Phi,
     Undef,
     Value,
 )
 from nirlab.ir.control_flow import delete, extract, reinsert
 from nirlab.ir.instrs import make_undefined
 from nirlab.passes.base import function_pass
+from nirlab.passes.scaffolding import Scaffolding
+
+_MANY = 32
 
 
 @function_pass(preserves=Metadata.NONE)
@@ -40,11 +44,7 @@ def opt_dead_cf(impl: Function) -> bool:
     """Fold constant ifs, and remove unreachable code and ifs and loops that do nothing."""
     if not impl.structured:
         return False
-    progress = False
-    for node in impl.ifs:
-        if node.condition.value.op in ("load_const", "undefined") and node.is_attached:
-            fold_if(node)
-            progress = True
+    progress = _fold_decided_ifs(impl)
     progress |= _remove_unreachable(impl)
     jumps = Counter(b.loop for b in impl.blocks if b.jump and b.jump.op in ("break", "continue"))
     for loop in impl.loops:
@@ -54,6 +54,20 @@ def opt_dead_cf(impl: Function) -> bool:
         delete(dead)
         progress = True
     return progress
+
+
+def _fold_decided_ifs(impl: Function) -> bool:
+    decided = [node for node in impl.ifs if node.condition.value.op in ("load_const", "undefined")]
+    scaffolding = Scaffolding(impl)
+    if len(decided) > _MANY:  # A phi is rewritten whole for each edge that it loses.
+        for block in impl.blocks:
+            if isinstance(block.first, Phi) and len(block.first.srcs) > _MANY:
+                scaffolding.park_phis(block)
+    for node in decided:
+        if node.is_attached:
+            fold_if(node)
+    scaffolding.take_down()
+    return bool(decided)
 
 
 def fold_if(node: If) -> None:
@@ -68,7 +82,7 @@ def fold_if(node: If) -> None:
         _delete_from(node.after)
     for phi in node.after.phis:
         phi.replace_with(phi.value_from(taken.last))
-    kept = extract(taken)
+    kept = extract(taken, same_loop=True)
     before, following = node.before, node.after.first
     delete(node)
     reinsert(kept, Cursor(before, following))
@@ -128,7 +142,11 @@ def _find_dead(impl: Function) -> list[Construct]:
             _is_needed(value, node, dead) for value in _values_live_after(node)
         ):
             dead[node] = None
-    return [node for node in dead if not any(outer in dead for outer in node.ancestors)]
+    outermost: list[Construct] = []
+    for node in reversed(dead):
+        if not outermost or node.before.index >= outermost[-1].after.index:
+            outermost.append(node)
+    return outermost[::-1]
 
 
 def _constructs_with_effects(impl: Function) -> set[Construct]:

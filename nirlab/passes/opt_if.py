@@ -77,7 +77,7 @@ def _swap_branches(node: If) -> None:
     node.condition.set(node.condition.value.srcs[0].value)
     ends = [body.last for body in node.bodies]
     incoming = [(phi, [phi.incoming.get(end) for end in ends]) for phi in node.after.phis]
-    regions = [extract(body) for body in node.bodies]
+    regions = [extract(body, same_loop=True) for body in node.bodies]
     for region, body in zip(regions, node.bodies[::-1], strict=True):
         reinsert(region, Cursor.after(body))
     for phi, values in incoming:

@@ -11,29 +11,56 @@ Mesa's can also move a loop's opening exit test to the bottom, leaving a copy in
 terminators.
 """
 
-from nirlab.ir import Block, Body, Builder, Cursor, Function, If, Loop, Metadata, Phi, Value
+from nirlab.ir import (
+    Block,
+    Body,
+    Builder,
+    Construct,
+    Cursor,
+    Function,
+    If,
+    Loop,
+    Metadata,
+    Phi,
+    Value,
+)
 from nirlab.ir.control_flow import extract, reinsert, sink_rest
 from nirlab.ir.instrs import make_undefined
 from nirlab.passes.base import function_pass
+from nirlab.passes.nesting import with_room_to_sink
 from nirlab.passes.scaffolding import Scaffolding
 
 
 @function_pass(preserves=Metadata.NONE)
 def opt_loop(impl: Function) -> bool:
     """Move code out of the ifs that break, merge breaks, and remove continues."""
+    if not impl.loops:
+        return False
     scaffolding = Scaffolding(impl)
     progress = False
+    sinkable = with_room_to_sink(impl, _ifs_with_jumps(impl))
     for node in reversed(impl.ifs):
-        progress |= _merge_breaks(node, scaffolding)
-    for construct in impl.inside_out:
-        if isinstance(construct, If):
-            progress |= _hoist_other_branch(construct)
-        elif construct.continue_body is None:
-            progress |= _remove_continues(construct)
+        progress |= _merge_breaks(node, scaffolding, sinkable)
+    for node in impl.ifs:  # From the outside in, so that each piece of code moves once.
+        progress |= _hoist_other_branch(node)
+    for loop in impl.inside_out:
+        if isinstance(loop, Loop) and loop.continue_body is None:
+            progress |= _remove_continues(loop, sinkable)
     if progress:
         scaffolding.repair_dominance()
         scaffolding.take_down()
     return progress
+
+
+def _ifs_with_jumps(impl: Function) -> list[If]:
+    """Those that have a branch which ends in a jump, or may come to."""
+    owners = {block.owner for block in impl.blocks if block.jump}
+    found = []
+    for node in impl.inside_out:
+        if isinstance(node, If) and node in owners:
+            found.append(node)
+            owners.add(node.owner)
+    return found
 
 
 def _ends_in(body: Body) -> str:
@@ -44,12 +71,12 @@ def _is_last(node: If) -> bool:
     return node.after.next is None and Cursor.after(node).following is None
 
 
-def _merge_breaks(node: If, scaffolding: Scaffolding) -> bool:
+def _merge_breaks(node: If, scaffolding: Scaffolding, sinkable: set[Construct]) -> bool:
     """If every way through an if and the rest of its list ends in a break, one break will do."""
-    if _ends_in(node.parent) == "break" and not node.before.jump:
+    if _ends_in(node.parent) == "break" and not node.before.jump and node in sinkable:
         _sink_rest(node, "break")
-    loop = node.loop
-    if loop is None or any(_ends_in(body) != "break" for body in node.bodies) or not _is_last(node):
+    both_break = all(_ends_in(body) == "break" for body in node.bodies)
+    if not both_break or not _is_last(node) or (loop := node.loop) is None:
         return False
     scaffolding.park_phis(loop.after)
     node.impl.explain("both branches of {} break, so one break after it will do", node)
@@ -72,17 +99,17 @@ def _hoist_other_branch(node: If) -> bool:
                 phi.replace_with(stays.value)
             else:
                 make_undefined(phi)
-        reinsert(extract(staying), Cursor.after(node))
+        reinsert(extract(staying, same_loop=True), Cursor.after(node))
         return True
     return False
 
 
-def _remove_continues(loop: Loop) -> bool:
+def _remove_continues(loop: Loop, sinkable: set[Construct]) -> bool:
     """Remove the continues that end a tail: a list whose end is the end of an iteration."""
     tails: dict[Body, tuple[Body, ...]] = {}  # each with the branches of the if that it ends in
     pending = [loop.body]
     for body in pending:
-        for node in reversed([node for node in body if isinstance(node, If)]):
+        for node in reversed([node for node in body if isinstance(node, If) and node in sinkable]):
             _sink_rest(node, "continue")
         last, rest = body.last.prev, Cursor.after_phis(body.last).following
         is_bare = rest is None or rest.op == "continue"

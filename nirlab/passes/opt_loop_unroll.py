@@ -19,6 +19,7 @@ from nirlab.ir.cloning import clone
 from nirlab.ir.control_flow import delete, extract, reinsert, sink_rest
 from nirlab.limits import MAX_INSTRUCTIONS, MAX_NESTING
 from nirlab.passes.base import function_pass
+from nirlab.passes.nesting import MOST_SUNK_IN_A_LIST, depths
 from nirlab.passes.opt_dead_cf import fold_if
 from nirlab.passes.scaffolding import Scaffolding
 
@@ -39,12 +40,15 @@ def opt_loop_unroll(
     room = MAX_INSTRUCTIONS - sum(len(block.instrs) for block in impl.blocks)
     chosen: list[tuple[Loop, LoopInfo]] = []
     outdated: set[object] = set()  # An outer loop waits for a fresh analysis.
+    depth = depths(impl)
     for loop in impl.inside_out:
         if isinstance(loop, Loop) and loop not in outdated and _can_unroll(loop, max_iterations):
-            instrs = [instr for block in loop.blocks for instr in block.instrs]
-            growth = len(instrs) * _trips(loop, loop.info)
-            if growth < room and _is_worthwhile(loop, instrs, max_iterations):
-                room -= growth
+            blocks, trips = loop.blocks, _trips(loop, loop.info)
+            instrs = [instr for block in blocks for instr in block.instrs]
+            deepest = max(depth[b] for b in blocks) + len(loop.info.terminators) * (trips + 1)
+            fits = len(instrs) * trips < room and deepest <= MAX_NESTING
+            if fits and _is_worthwhile(loop, instrs, max_iterations):
+                room -= len(instrs) * trips
                 chosen.append((loop, loop.info))
                 outdated.update(loop.ancestors)
     scaffolding = Scaffolding(impl)
@@ -64,12 +68,11 @@ def _can_unroll(loop: Loop, max_iterations: int) -> bool:
         return False
     if any(t.node.before.jump or t.staying_branch.last.jump for t in info.terminators):
         return False
+    if len(info.terminators) > MOST_SUNK_IN_A_LIST:
+        return False
     if last is not None:
         return last.op == "break"  # It never repeats.
-    if info.trip_count is None or info.trip_count > max_iterations:
-        return False
-    depth = sum(1 for _ in loop.ancestors) + (len(info.terminators) - 1) * (info.trip_count + 1)
-    return depth < MAX_NESTING // 2
+    return info.trip_count is not None and info.trip_count <= max_iterations
 
 
 def _is_worthwhile(loop: Loop, instrs: list[Instr], max_iterations: int) -> bool:

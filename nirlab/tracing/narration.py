@@ -46,6 +46,7 @@ _NODE_ARGUMENTS = {
     "extract": (0,),
     "reinsert": (0,),
 }
+_MOST_SOURCES_QUOTED = 16
 
 
 class Edit(NamedTuple):
@@ -97,6 +98,8 @@ class _Narrator:
         node = self.replay.nodes.get(id)
         if not isinstance(node, Instr):
             return self.name(id)
+        if node.kind == "phi" and len(node.srcs) > _MOST_SOURCES_QUOTED:
+            return f"`{node.label} = phi` with {len(node.srcs):,} sources"
         text = format_instr(node, self.replay.labels).partition("  //")[0]
         return f"`{text[text.index('%') :] if node.has_result else text}`"
 

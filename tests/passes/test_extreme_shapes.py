@@ -1,0 +1,114 @@
+"""Passes on very many jumps and very deep nesting."""
+
+import sys
+
+import pytest
+
+import nirlab
+from benchmarks import shapes
+from nirlab.limits import MAX_NESTING
+from nirlab.passes.nesting import MOST_SUNK_IN_A_LIST, depths
+from tests.passes.test_properties import assert_faithful
+
+JUMPS = [shapes.many_decided_exits, shapes.many_continues, shapes.many_returns]
+
+
+def deepest(shader):
+    return max(depths(shader.entrypoint).values())
+
+
+def in_ssa(shader):
+    return nirlab.trace(shader, "lower_vars_to_ssa").result
+
+
+@pytest.mark.parametrize("shape", JUMPS)
+@pytest.mark.parametrize("count", [MOST_SUNK_IN_A_LIST - 4, 2 * MOST_SUNK_IN_A_LIST])
+def test_many_jumps_keep_the_result(shape, count):
+    assert_faithful(nirlab.trace(in_ssa(shape(14 * count)), "optimize,out_of_ssa"))
+
+
+@pytest.mark.parametrize("shape", JUMPS)
+def test_many_jumps_make_no_staircase(shape):
+    result = nirlab.trace(shape(14 * 300)).result
+    assert deepest(result) == 2
+    assert not any(instr.op == "return" for instr in result.entrypoint.instrs)
+
+
+def nest(depth, inside):
+    return "\n".join([*["if %1 {"] * depth, inside, *["}"] * depth])
+
+
+def function(name, body):
+    return f"impl {name} {{\n1 %1 = @load_front_face\n{body}\n}}\n"
+
+
+AROUND = {
+    "return": "{}",
+    "continue": "loop {{\nif %1 {{\nbreak\n}}\n{}\n}}",
+    "break": "loop {{\n{}\nbreak\n}}",
+}
+
+
+@pytest.mark.parametrize("jump", AROUND)
+def test_what_passes_leave_can_be_read_again(jump):
+    jumps = f"if %1 {{\n{jump}\n}}\n@barrier\n" * 20
+    text = function("main", AROUND[jump].format(jumps + nest(MAX_NESTING - 10, "@barrier")))
+    result = nirlab.trace(nirlab.parse(text), "lower_returns,opt_loop,opt_loop_unroll").result
+    assert str(nirlab.parse(str(result))) == str(result)
+
+
+def test_inlining_past_the_limit_on_nesting_is_refused():
+    def calling(depth):
+        texts = function("main", nest(depth, "call f")), function("f", nest(600, "@barrier"))
+        return nirlab.parse("".join(texts))
+
+    assert deepest(nirlab.trace(calling(400), "inline_functions").result) == MAX_NESTING
+    with pytest.raises(nirlab.LimitError, match="main deeper than the limit of 1,000"):
+        nirlab.trace(calling(401), "inline_functions")
+
+
+def test_an_invariant_leaves_all_its_loops_in_one_move():
+    step = nirlab.trace(in_ssa(shapes.deep_invariants(400)), "opt_licm")[-1]
+    moved = [event.subject for event in step.events if event.kind == "insert"]
+    assert len(moved) == len(set(moved))
+    assert sum(instr.op == "iadd" for instr in step.shader.entrypoint.start_block.instrs) == 40
+
+
+def test_an_edit_does_not_quote_a_wide_phi():
+    step = nirlab.trace(in_ssa(shapes.many_exits(1_000)), "isolate_phis")[-1]
+    assert any("= phi` with 100 sources now reads" in edit.text for edit in step.edits)
+    assert max(len(edit.text) for edit in step.edits) < 200
+
+
+def lines_run(work, shader):
+    count = 0
+
+    def tally(*_):
+        nonlocal count
+        count += 1
+        return tally
+
+    before = sys.gettrace()
+    sys.settrace(tally)
+    try:
+        work(shader)
+    finally:
+        sys.settrace(before)
+    return count
+
+
+@pytest.mark.parametrize(
+    ("shape", "name"),
+    [
+        (shapes.many_decided_exits, "opt_dead_cf"),
+        (shapes.many_continues, "opt_loop"),
+        (shapes.deep_decided_ifs, "opt_if"),
+        (shapes.deep_invariants, "opt_licm"),
+        (shapes.ladder_of_exits, "opt_loop"),
+        (shapes.long_lives, "convert_from_ssa"),
+    ],
+)
+def test_work_grows_with_the_shader(shape, name):
+    """Lines of Python, unlike times, are the same on every run."""
+    small, large = (lines_run(nirlab.get_pass(name), in_ssa(shape(n))) for n in (2_000, 8_000))
+    assert large < 5.2 * small
