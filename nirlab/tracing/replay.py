@@ -32,10 +32,13 @@ class Replay:
         self._label_counts: dict[int, int] = {}
         self._learn_shader()
 
-    def start_pass(self) -> None:
-        """Be as if thawed now: forget the nodes that are gone, and label the blocks afresh."""
+    def at(self, snapshot: Snapshot) -> Replay:
+        """A replay as if just made of `snapshot`. It is this one, if a pass's edits led there."""
+        if self.shader.snapshot()[:3] != snapshot[:3]:
+            return Replay(snapshot)
         self.nodes.clear()
         self._learn_shader()
+        return self
 
     def apply(self, event: Event) -> None:
         kind, function, subject, args, _ = event

@@ -56,17 +56,16 @@ def trace_from_bytes(data: bytes) -> Trace:
 def _try_out(steps: list[Step]) -> None:
     """Use all of a trace once, so that damage shows now and not in the middle of a lecture."""
     check_records(MetadataState, [s for step in steps for s in (step.metadata or {}).values()])
-    replay = None
+    replay = Replay(steps[0].snapshot)
+    str(replay.shader)
     with Progress("Checking the trace", len(steps)) as progress:
         for step in steps:
             if not all(isinstance(text, str) for text in (step.name, step.error, *step.notices)):
                 raise ValueError("a step's name or message is not text")
-            if replay is not None:
+            if step.previous is not None:
                 narrate(replay, step.events)
-            # Where the edits lead to the snapshot, all that is new in it has just been printed.
-            if replay is None or replay.shader.snapshot()[:3] != step.snapshot[:3]:
-                replay = Replay(step.snapshot)
-                str(replay.shader)
-            elif len(step.events) > 1:
-                replay.start_pass()
+                if len(step.events) > 1 or step.snapshot is not step.previous.snapshot:
+                    followed, replay = replay, replay.at(step.snapshot)
+                    if replay is not followed:  # Otherwise, all that is new has just been printed.
+                        str(replay.shader)
             progress.advance()

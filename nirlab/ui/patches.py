@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
-from nirlab.ir import Block, Deref, If, Instr, Jump, Loop, Shader
+from nirlab.ir import Block, Body, Deref, If, Instr, Jump, Loop, Shader
 from nirlab.ir.events import Event
 from nirlab.tracing.replay import Replay
 from nirlab.tracing.steps import Step
@@ -14,14 +15,24 @@ _RESHAPING = ("split", "stitch", "extract", "reinsert", "set_continue")
 _WHOLESALE = ("add_function", "replace")
 
 
+class _Lifted(NamedTuple):
+    """An extracted list that the view still has. Back in its loop, it need not be sent again."""
+
+    items: list[int | str]
+    loop: Loop | None
+
+
 class Playhead:
     """Follows one step's events forwards."""
 
-    def __init__(self, step: Step) -> None:
+    def __init__(self, step: Step, earlier: Playhead | None = None) -> None:
+        """`earlier` is used up. If it has played the step before, that saves thawing the shader."""
         assert step.previous is not None
+        start = step.previous.snapshot
         self.step = step
-        self.replay = Replay(step.previous.snapshot)
-        self.played = 0
+        is_done = earlier is not None and earlier.played == len(earlier.step.events)
+        self.replay: Replay = earlier.replay.at(start) if earlier and is_done else Replay(start)
+        self.played: int = 0
         self._loose: dict[int, Instr] = {}  # built, and not inserted yet
         self._outside: dict[int, str] = {}  # lists that are in no function, by their first node
         self._note_whole_picture()
@@ -46,7 +57,7 @@ class Playhead:
         kind, _, subject, args, _ = event
         nodes, labels = self.replay.nodes, self.replay.labels
         home, previous = (getattr(nodes.get(subject), name, None) for name in ("parent", "prev"))
-        arriving = list(home.walk()) if kind == "reinsert" and home else []
+        arriving = self._arriving(event, home) if kind == "reinsert" and home else []
         self._play()
         if kind in _WHOLESALE or (kind == "remove_function" and subject == self._entry):
             return {"frame": self.frame(framer)}
@@ -64,6 +75,7 @@ class Playhead:
             patch["drop"] = [subject, home.id]
         elif kind == "renumber":
             reprinted = [*nodes[subject].instrs, *nodes[subject].ifs]
+            self._lifted.clear()
             self._sent -= nodes[subject].blocks_by_id.keys() - set(self._trees[subject])
         elif kind == "remove_function":
             patch["without"] = subject
@@ -74,6 +86,7 @@ class Playhead:
             redrawn = self._reshape(event, previous, arriving, patch)
         elif isinstance(node, Jump) and kind != "build":
             redrawn = [node.parent or home]
+            self._lifted.clear()
         reprinted += [each for each in redrawn if isinstance(each, (If, Loop))]
         for block in dict.fromkeys(each for each in redrawn if isinstance(each, Block)):
             is_new = block.id not in self._sent
@@ -91,12 +104,21 @@ class Playhead:
         self._trees = {impl.id: flat_tree(impl) for impl in impls}  # as the view has them
         # The blocks whose rows the view has, and keeps up to date.
         self._sent = {block.id for impl in impls for block in (*impl.blocks, impl.end_block)}
+        self._lifted: dict[int, _Lifted] = {}  # by their first node
         self._entry = self.shader.entrypoint.id if impls else None
+
+    def _arriving(self, event: Event, body: Body) -> list[Any]:
+        """What the view has to be told about, of a list that is about to be reinserted."""
+        lifted = self._lifted.get(event.subject)
+        if lifted and lifted.loop is self.replay.nodes[event.args[0]].loop:
+            return [body.last]
+        self._lifted.pop(event.subject, None)
+        return list(body.walk())
 
     def _reshape(self, event: Event, previous: Any, arriving: list[Any], patch: Data) -> list[Any]:
         """Put the change of the tree in `patch`. Returns the nodes that are new or lead elsewhere.
 
-        Before the event, `previous` stood before its subject and `arriving` was its whole list.
+        Before the event, `previous` stood before its subject.
         """
         kind, function, subject, args, _ = event
         nodes, flat = self.replay.nodes, self._trees[function]
@@ -106,16 +128,22 @@ class Playhead:
         try:
             at = flat.index(anchor)
         except ValueError:
+            self._lifted.clear()
             return []  # It all happens outside the function.
         if kind == "set_continue":
             at, count, arriving = 0, len(flat), list(nodes[function].body.walk())
+            self._lifted.clear()
         elif kind == "extract":
             count = flat.index(args[0], at) + 1 - at
+            if previous is not None:
+                self._lifted[subject] = _Lifted(flat[at : at + count], previous.loop)
         else:
             at, count = at + 1, int(kind == "stitch")
             arriving = [nodes[args[1]]] if kind == "split" else arriving
-        flat[at : at + count] = items = [getattr(each, "id", each) for each in arriving]
-        patch["tree"] = [function, at, count, items]
+        lifted = self._lifted.pop(subject, None) if kind == "reinsert" else None
+        items = lifted.items if lifted else [getattr(each, "id", each) for each in arriving]
+        flat[at : at + count] = items
+        patch["tree"] = [function, at, count, subject if lifted else items]
         return [previous if kind == "extract" else nodes[anchor], *arriving]
 
     def _shift_rows(self, event: Event, patch: Data) -> None:
@@ -142,9 +170,9 @@ class Playhead:
             self._outside.pop(event.args[0] if event.kind == "set_continue" else event.subject, "")
 
     def _describe_list(self, event: Event) -> str:
-        first: Block | If | Loop = self.replay.nodes[event.subject]
-        names = [self.replay.labels[block.id] for block in first.parent.blocks]
-        shown = names if len(names) <= 6 else [*names[:4], "…", names[-1]]
+        body, labels = self.replay.nodes[event.subject].parent, self.replay.labels
+        names = [*islice((labels[node.id] for node in body.walk() if isinstance(node, Block)), 7)]
+        shown = names if len(names) <= 6 else [*names[:4], "…", labels[body.last.id]]
         return f"{'extracted' if event.kind == 'extract' else 'built'}: {' '.join(shown)}"
 
 

@@ -20,6 +20,8 @@ from nirlab.ir.events import ABOUT_METADATA
 from nirlab.ir.printer import Labels
 from nirlab.passes import PASS_NAMES, PIPELINES, Passes
 from nirlab.tracing.matching import match
+from nirlab.tracing.narration import narrate
+from nirlab.tracing.replay import Replay
 from nirlab.tracing.steps import Step
 from nirlab.ui import facts, graphs, outline, rivals
 from nirlab.ui.frames import Data, Framer
@@ -49,6 +51,7 @@ class Session:
         self._framer = Framer()
         self._blames: dict[Track, Iterator[Data]] = {}
         self._playheads: dict[str, Playhead] = {}  # Edits are fetched ahead of those analysed.
+        self._narrated: Replay | None = None  # at the end of the pass last put in words
         self._thaw = lru_cache(maxsize=2)(lambda step: Shader(step.snapshot))
 
     def answer(self, question: Sequence[Any]) -> bytes:
@@ -160,7 +163,14 @@ class Session:
         return outline.changes(self.step(track, step))
 
     def edits(self, track: int, step: int) -> list[Any]:
-        return self.step(track, step).edits
+        chosen = self.step(track, step)
+        if chosen.previous is None or outline.repeats_previous(chosen):
+            return chosen.edits
+        replay, self._narrated, start = self._narrated, None, chosen.previous.snapshot
+        replay = replay.at(start) if replay else Replay(start)
+        edits = narrate(replay, chosen.events)
+        self._narrated = replay
+        return edits
 
     def chunk(self, track: int, step: int, number: int) -> Data:
         """A patch for each of a run of edits, and the frame before them.
@@ -256,7 +266,7 @@ class Session:
     def _seek(self, purpose: str, step: Step, count: int) -> Playhead:
         playhead = self._playheads.get(purpose)
         if playhead is None or playhead.step is not step or playhead.played > count:
-            playhead = self._playheads[purpose] = Playhead(step)
+            playhead = self._playheads[purpose] = Playhead(step, playhead)
         playhead.seek(count)
         return playhead
 

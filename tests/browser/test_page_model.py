@@ -5,6 +5,7 @@ import json
 import pytest
 
 import nirlab
+from benchmarks import shapes
 from nirlab.tracing.diff import diff
 from nirlab.ui.bundle import STATIC, bundle
 from nirlab.ui.frames import Framer
@@ -59,6 +60,20 @@ def test_patches_reach_the_frame_of_each_edit(call, seed):
         wanted = [[edit, Framer().frame(*session.moment(0, step, edit))] for edit in edits]
         wrong = call(FIRST_WRONG_EDIT, {"chunk": chunk, "wanted": wanted})
         assert wrong is None, session.step(0, step).edits[wrong]
+
+
+@pytest.mark.parametrize("shape", [shapes.deep_decided_ifs, shapes.ladder_of_exits])
+def test_moved_code_is_not_sent_again(call, shape):
+    session = Session(open_tracks(shape(240), "opt_dead_cf, opt_if, opt_loop"))
+    session.tracks[0].finish()
+    session.chunk_size, moves = 1 << 20, 0
+    for step in (1, 2, 3):
+        edits = range(len(session.step(0, step).events))
+        chunk = {"frame": session.frame(0, step - 1), **session.chunk(0, step, 0)}
+        moves += sum(type(p["tree"][3]) is int for p in chunk["patches"] if "tree" in p)
+        wanted = [[edit, Framer().frame(*session.moment(0, step, edit))] for edit in edits]
+        assert call(FIRST_WRONG_EDIT, {"chunk": chunk, "wanted": wanted}) is None
+    assert moves >= 5
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -29,6 +29,7 @@ export class Frame {
     this.layouts = {};
     this.loose = []; // built, and in no block yet
     this.outside = []; // words for the lists that are in no function
+    this.lifted = new Map(); // the trees of extracted lists, by their first node
     this.faults = [];
     this.cache = {};
   }
@@ -65,6 +66,7 @@ export class Frame {
     const start = restart < 0 ? this : Frame.from(patches[restart].frame);
     const frame = start.but({ rows: new Map(start.rows), blocks: new Map(start.blocks) });
     frame.functions = start.functions.map((fn) => ({ ...fn, tree: [...fn.tree] }));
+    frame.lifted = new Map(start.lifted);
     const loose = new Set(start.loose);
     const ownRows = (id) => {
       const block = frame.blocks.get(id);
@@ -99,7 +101,10 @@ export class Frame {
       if (patch.tree) {
         const [id, at, count, items] = patch.tree;
         const fn = frame.functions.find((each) => each.id === id);
-        fn.tree = fn.tree.slice(0, at).concat(items, fn.tree.slice(at + count));
+        const arriving = Array.isArray(items) ? items : frame.lifted.get(items);
+        if (count) frame.lifted.set(fn.tree[at], fn.tree.slice(at, at + count));
+        frame.lifted.delete(arriving[0]);
+        fn.tree = fn.tree.slice(0, at).concat(arriving, fn.tree.slice(at + count));
       }
       frame.outside = patch.outside ?? frame.outside;
       frame.layouts = patch.layouts ?? frame.layouts;
