@@ -52,6 +52,11 @@ def decompress(data: bytes, name: str) -> bytes:
         raise NirlabError(f"cannot read {name}: {error}") from None
 
 
+def magic(what: str) -> bytes:
+    """What a stored shader or trace starts with."""
+    return f"nirlab {what}\0".encode()
+
+
 def decode(data: bytes) -> str:
     return data.decode("utf-8-sig", errors="replace")
 

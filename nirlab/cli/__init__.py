@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import atexit
 import gc
 import os
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from io import TextIOWrapper
 from typing import NoReturn, cast
@@ -17,6 +19,8 @@ from nirlab.errors import NirlabError
 EXIT_ERROR = 2
 _EXIT_INTERRUPTED = 130
 _EXIT_BROKEN_PIPE = 141
+# Asking the terminal for its width would import shutil, and the compressors with it.
+_FORMATTER = partial(argparse.HelpFormatter, width=79)
 
 COMMANDS = {
     "lab": "open JupyterLab on a working copy of the notebooks",
@@ -30,10 +34,13 @@ COMMANDS = {
 
 def start() -> NoReturn:
     """The program. On a small shader, starting and stopping would take longer than the work."""
+    status = None
     if sys.argv[1:2] == ["opt"]:
         # NumPy would start threads for linear algebra, which nothing here uses.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         gc.set_threshold(200_000)
+        # The first to register runs last: all that it skips is taking the modules apart.
+        atexit.register(lambda: status != 0 or os._exit(0))
     # What is printed is read back as UTF-8, whatever the locale says.
     cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="backslashreplace")
     status = main()
@@ -43,14 +50,16 @@ def start() -> NoReturn:
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
-    parser = argparse.ArgumentParser(prog="nirlab", description="Explore Mesa's NIR, pass by pass.")
+    parser = argparse.ArgumentParser(
+        prog="nirlab", formatter_class=_FORMATTER, description="Explore Mesa's NIR, pass by pass."
+    )
     parser.add_argument("--version", action="version", version=f"nirlab {__version__}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     chosen = [name for name in argv[:1] if name in COMMANDS]
     for name in chosen or COMMANDS:
         help = COMMANDS[name]
         subparser = subparsers.add_parser(
-            name, help=help, description=f"{help[0].upper()}{help[1:]}."
+            name, help=help, formatter_class=_FORMATTER, description=f"{help[0].upper()}{help[1:]}."
         )
         if chosen:  # Importing every command would slow each one down.
             command = import_module(f"nirlab.cli.{name}")

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import re
 
+import nirlab
 from nirlab.errors import NirlabError
-from nirlab.files import PathLike, decode, decompress, read_bytes
+from nirlab.files import PathLike, decode, decompress, magic, read_bytes
 from nirlab.formats.stages import SUFFIXES, supported_stage
 from nirlab.formats.text import parse
 from nirlab.ir import Shader
-from nirlab.ir.serialize import deserialize, magic
 
 _SPIRV_MAGICS = (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03")
 # A Mesa log may quote the GLSL too, so any sign of NIR decides.
@@ -47,7 +47,7 @@ def load_bytes(
         return compiler(decode(data), stage, name, entry=entry)
     if language == "assembly":
         raise NirlabError(f"{name} is SPIR-V assembly; make a module of it with spirv-as")
-    shader = deserialize(data) if language == "serialized" else parse(decode(data), name)
+    shader = nirlab.deserialize(data) if language == "serialized" else parse(decode(data), name)
     if entry and entry != shader.entrypoint.name:
         raise NirlabError(f"{name}: its entry point is {shader.entrypoint.name}, not {entry}")
     if stage and shader.stage not in ("", stage):

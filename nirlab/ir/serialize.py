@@ -16,6 +16,7 @@ from typing import Any
 
 from nirlab.collector import without_collection
 from nirlab.errors import Fault, LimitError, NirlabError
+from nirlab.files import magic
 from nirlab.ir import records
 from nirlab.ir.events import Event, Reason
 from nirlab.ir.instrs import DerefAttrs, TexAttrs
@@ -53,10 +54,6 @@ def deserialize(data: bytes) -> Shader:
         shader = Shader(snapshot)
         str(shader)  # Printing follows every reference, so damage shows now and not in a pass.
     return shader
-
-
-def magic(what: str) -> bytes:
-    return f"nirlab {what}\0".encode()
 
 
 def pack(what: str, value: tuple[Any, ...]) -> bytes:

@@ -6,13 +6,13 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+import nirlab
 from nirlab.analysis.metadata import MetadataState, expect_reset, stale_metadata, take_reset_flag
 from nirlab.analysis.revalidation import Revalidator
 from nirlab.collector import without_collection
 from nirlab.errors import MetadataError, NirlabError, PassError, ValidationError
 from nirlab.ir import Shader, Snapshot
 from nirlab.ir.events import Event
-from nirlab.ir.serialize import deserialize, serialize
 from nirlab.passes.base import Pass
 from nirlab.passes.pipelines import Passes, plan, schedule
 from nirlab.progress import Progress
@@ -160,7 +160,7 @@ class Runner:
         if self.checks.test_clone:
             shader.replace(shader.clone())
         if self.checks.test_serialize:
-            shader.replace(deserialize(serialize(shader)))
+            shader.replace(nirlab.deserialize(nirlab.serialize(shader)))
         if (self.checks.test_clone or self.checks.test_serialize) and step.metadata:
             for impl in shader.impls:
                 step.metadata[impl.id].restore(impl)

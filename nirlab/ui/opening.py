@@ -10,10 +10,9 @@ from typing import Any
 
 from nirlab.analysis.metadata import MetadataState
 from nirlab.errors import NirlabError
-from nirlab.files import decode, decompress, read_bytes, reading
+from nirlab.files import decode, decompress, magic, read_bytes, reading
 from nirlab.formats.loading import is_program, load_bytes
 from nirlab.ir import Shader
-from nirlab.ir.serialize import magic
 from nirlab.passes import Passes
 from nirlab.tracing.logs import Log, LogTrace, open_log, read_log, trace_dumps
 from nirlab.tracing.steps import Step, Trace
