@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 AREAS = (
-    *("core", "scaling", "optimizer", "logs", "spirv"),
+    *("core", "start_up", "scaling", "optimizer", "logs", "spirv"),
     *("interpreter", "checking", "course", "explorer"),
 )
 

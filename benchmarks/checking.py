@@ -9,6 +9,7 @@ from time import process_time
 
 import nirlab
 from benchmarks import shapes
+from benchmarks.growth import Job, measure_growth, report
 from benchmarks.timing import seconds
 from nirlab import Builder, Cursor, Metadata, Shader, instr_pass
 from nirlab.checking.checker import DEFAULT_SEEDS
@@ -60,18 +61,20 @@ def deep_nesting(size: int) -> Shader:
     return shader
 
 
-def costs(raw: Shader) -> dict[str, float]:
+def job(name: str, shape: Callable[[int], Shader], size: int) -> Job:
+    raw = shape(size)
     ssa = nirlab.trace(raw, "lower_vars_to_ssa,opt_dce").result
-    spoiled = nirlab.trace(ssa, [spoil_outputs])
-    assert nirlab.blame(spoiled).difference
-    work = {
+    if name == "blame":
+        spoiled = nirlab.trace(ssa, [spoil_outputs])
+        assert nirlab.blame(spoiled).difference
+        return Job(lambda: str(nirlab.blame(spoiled)))
+    work: dict[str, Callable[[], object]] = {
         "run": partial(nirlab.run, raw, seed=0),
         "compare": partial(nirlab.compare, raw, ssa),
-        "blame": lambda: str(nirlab.blame(spoiled)),
         "check": partial(nirlab.check, "lower_vars_to_ssa", [raw], forms=()),
         "reduce": partial(nirlab.reduce, ssa, partial(has, "store_output")),
     }
-    return {name: seconds(job, 2) for name, job in work.items()}
+    return Job(work[name])
 
 
 def main() -> None:
@@ -100,6 +103,6 @@ def main() -> None:
         shapes.many_blocks,
         deep_nesting,
     ):
-        small_costs, large = (costs(shape(size)) for size in shapes.SIZES)
-        ratios = ", ".join(f"{name} {large[name] / small_costs[name]:.1f}" for name in large)
-        print(f"{shape.__name__}: {ratios}")
+        names = "run", "compare", "blame", "check", "reduce"
+        measured = {name: measure_growth(partial(job, name, shape), shapes.SIZES) for name in names}
+        report(shape.__name__, measured)

@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import io
-import os
 import statistics
-import subprocess
 import sys
-from time import perf_counter
 from typing import Any
 
 import nirlab
@@ -125,26 +122,8 @@ def measure_recording() -> None:
     print(f"200 steps over 10,000 instructions, each with progress: {held / 1e6:.0f} MB")
 
 
-def measure_start_up() -> None:
-    # An installed package has its bytecode, whatever this shell says about writing any.
-    environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
-
-    def cost(*arguments: str) -> float:
-        start = perf_counter()
-        command = [sys.executable, *arguments]
-        subprocess.run(command, check=True, env=environment, stdout=subprocess.DEVNULL)
-        return perf_counter() - start
-
-    for path in sorted(nirlab.example("gcd.nir").parent.glob("*.nir")):
-        opt = "-m", "nirlab", "opt", str(path)
-        pairs = [(cost(*opt), cost("-c", "import numpy")) for _ in range(15)]
-        ours, numpy = map(statistics.median, zip(*pairs, strict=True))
-        print(f"nirlab opt {path.name} / import numpy: {ours / numpy:.2f} ({ours * 1e3:.0f} ms)")
-
-
 def main() -> None:
     sys.setrecursionlimit(100_000)  # for the peers
     for size in (1_000, 10_000, 100_000):
         compare_with_peers(size)
     measure_recording()
-    measure_start_up()

@@ -9,7 +9,8 @@ from typing import Any
 import networkx as nx
 
 import nirlab
-from benchmarks.timing import allocated, seconds
+from benchmarks.growth import Job, measure_growth
+from benchmarks.timing import seconds
 from nirlab.course import flow_graph
 
 BRANCHES, DIAMONDS = 300, 3_000
@@ -39,10 +40,13 @@ def function(shape: str, count: int) -> tuple[str, Callable[..., int]]:
     return source, namespace["f"]
 
 
+def compiling(shape: str, count: int) -> Job:
+    return Job(partial(nirlab.shader, function(shape, count)[1]))
+
+
 def main() -> None:
     for name in _SHAPES:
-        small, large = (partial(nirlab.shader, function(name, count)[1]) for count in (50, 500))
-        time, memory = seconds(large) / seconds(small), allocated(large)[1] / allocated(small)[1]
+        time, memory = (cost.ratio for cost in measure_growth(partial(compiling, name), (50, 500)))
         print(f"Python shader, {name}, ten times as long: time {time:.1f}, memory {memory:.1f}")
 
     source, python = function("ifs in a row", BRANCHES)

@@ -17,7 +17,8 @@ from functools import partial
 from pathlib import Path
 
 import nirlab
-from benchmarks.timing import allocated, seconds
+from benchmarks.growth import Job, measure_growth, report
+from benchmarks.timing import seconds
 from nirlab.files import read_bytes
 from nirlab.tracing.logs import open_log, read_log
 from nirlab.tracing.matching import match
@@ -95,31 +96,27 @@ def as_log(*dumps: str) -> str:
     return "nir_first\n" + "nir_next\n".join(f"{header}\n{dump}\n" for dump in dumps)
 
 
-def jobs(shape: str, size: int) -> dict[str, Callable[[], object]]:
+def job(name: str, shape: str, size: int) -> Job:
     texts = program(shape, size), program(shape, size, edited=True)
-    return {
-        "old syntax": partial(nirlab.parse, in_old_syntax(texts[0])),
-        "match": partial(match, *[nirlab.parse(text).snapshot() for text in texts]),
-        "three steps of a log": partial(walk, as_log(*texts, texts[0])),
-    }
+    if name == "old syntax":
+        return Job(partial(nirlab.parse, in_old_syntax(texts[0])))
+    if name == "match":
+        return Job(partial(match, *[nirlab.parse(text).snapshot() for text in texts]))
+    return Job(partial(walk, as_log(*texts, texts[0])))
 
 
-def report_growth(what: str, small: Callable[[], object], large: Callable[[], object]) -> None:
-    cost = seconds(large)
-    time, memory = cost / seconds(small), allocated(large)[1] / allocated(small)[1]
-    print(f"{what:44} {cost:7.2f} {time:6.1f} {memory:7.1f}")
-
-
-def measure_growth() -> None:
-    print(f"{'Ten times the input':44} seconds   time  memory")
-    for shape in ("one block", "many blocks", "deep nesting", "one much-used value"):
-        small, large = jobs(shape, 5_000), jobs(shape, 50_000)
-        for name in small:
-            report_growth(f"{name}, {shape}", small[name], large[name])
+def many_steps(read: Callable[[str], object], count: int) -> Job:
     dumps = [program("many blocks", 101, edited) for edited in (False, True)]
-    logs = [as_log(*dumps * count) for count in (50, 500, 5_000)]
-    report_growth("many steps", *[partial(walk, log) for log in logs[:2]])
-    report_growth("indexing many steps", *[partial(read_log, log) for log in logs[1:]])
+    return Job(partial(read, as_log(*dumps * count)))
+
+
+def report_growth() -> None:
+    shapes = "one block", "many blocks", "deep nesting", "one much-used value"
+    for name in ("old syntax", "match", "three steps of a log"):
+        report(name, {s: measure_growth(partial(job, name, s), (5_000, 50_000)) for s in shapes})
+    walking = measure_growth(partial(many_steps, walk), (50, 500))
+    indexing = measure_growth(partial(many_steps, read_log), (2_000, 20_000))
+    report("many steps", {"walking": walking, "indexing": indexing})
 
 
 def main() -> None:
@@ -131,7 +128,7 @@ def main() -> None:
     measure_log(samples[0], ".log", hashes=False)
     measure_log(samples[-1], ".log.gz")
     measure_log(samples[-1], ".log.gz", megabytes=2048)
-    measure_growth()
+    report_growth()
 
 
 if __name__ == "__main__":

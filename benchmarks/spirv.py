@@ -8,7 +8,8 @@ from functools import partial
 from pathlib import Path
 
 import nirlab
-from benchmarks.timing import allocated, seconds
+from benchmarks.growth import Job, measure_growth
+from benchmarks.timing import seconds
 from nirlab.formats.glsl import find_glslang
 from nirlab.formats.spirv import read_spirv
 
@@ -33,6 +34,10 @@ def _module(glslang: str, shape: str, scale: int) -> bytes:
         return Path(folder, "out.spv").read_bytes()
 
 
+def _reading(module: bytes) -> Job:
+    return Job(partial(read_spirv, module))
+
+
 def main() -> None:
     glslang = find_glslang()
     if glslang is None:
@@ -45,7 +50,6 @@ def main() -> None:
         count = sum(len(block.instrs) for block in shader.entrypoint.blocks)
         cost = seconds(partial(read_spirv, large))
         to_text = cost / seconds(partial(nirlab.parse, str(shader)))
-        growth = cost / seconds(partial(read_spirv, small))
-        small_peak, large_peak = (allocated(partial(read_spirv, m))[1] for m in (small, large))
-        ratios = f"{to_text:19.1f} {growth:16.1f} {large_peak / small_peak:7.1f}"
+        time, memory = measure_growth(_reading, (small, large))
+        ratios = f"{to_text:19.1f} {time.ratio:16.1f} {memory.ratio:7.1f}"
         print(f"{shape:15} {count:12,} {1e6 * cost / count:8.1f} {ratios}")
