@@ -59,7 +59,8 @@ export function dominatorView(store) {
     const isLarge = tree.size > MOST_BLOCKS_UNFOLDED;
     const shown = isLarge ? prune(dominance, stale, home) : tree;
     const chosen = frame.places.get(selection)?.block?.id;
-    const picture = drawTree(frame, shown, old, dominanceRoles(dominance, selection), chosen);
+    const roles = dominanceRoles(dominance, selection);
+    const picture = drawTree(frame, shown, old, { roles, chosen, isPart: isLarge });
     const focus = picture.boxes.find((box) => box.key === home);
     const sights = focus ? [withNeighbours(focus)] : [];
     if (last !== shown) canvas.show(picture, { hold: isLarge ? null : chosen, sights });
@@ -124,15 +125,17 @@ function differences(tree, old) {
 /**
  * Level by level, each node as near its parent as its neighbours allow. A dominator tree is deep
  * and has few nodes on a level, so this keeps it narrow. Unreachable blocks are roots too.
+ * A part is one long path, which would drift sideways: its levels are centred instead.
  */
-function place(roots, w) {
+function place(roots, w, isPart) {
   const pitch = w + NODE.across;
   const places = new Map();
   let y = 0;
   for (let level = roots; level.length; level = level.flatMap((node) => node.children)) {
     const runs = []; // neighbours that touch, and where each run would like to start
     level.forEach((node, i) => {
-      let run = { first: i, count: 1, sum: (places.get(node.idom)?.x ?? 0) - i * pitch };
+      const wanted = isPart ? 0 : (places.get(node.idom)?.x ?? 0);
+      let run = { first: i, count: 1, sum: wanted - i * pitch };
       while (runs.length && runs.at(-1).sum / runs.at(-1).count > run.sum / run.count) {
         const { first, count, sum } = runs.pop();
         run = { first, count: count + run.count, sum: sum + run.sum };
@@ -152,11 +155,11 @@ function place(roots, w) {
   return { places, width: right - left, height: Math.max(y - NODE.down, 0) };
 }
 
-function drawTree(frame, tree, old, roles, chosen) {
+function drawTree(frame, tree, old, { roles, chosen, isPart }) {
   const all = [...tree.values()];
   const longest = all.reduce((most, { id }) => Math.max(most, frame.name(id).length), 2);
   const roots = all.filter((node) => !node.idom);
-  const { places, width, height } = place(roots, longest * NODE.char + NODE.padding);
+  const { places, width, height } = place(roots, longest * NODE.char + NODE.padding, isPart);
   const ends = (from, to) => {
     const [a, b] = [places.get(from), places.get(to)];
     return [
