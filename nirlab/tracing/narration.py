@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from nirlab.collector import without_collection
-from nirlab.ir import Block, If, Instr, Loop, Metadata
+from nirlab.ir import Block, If, Instr, Loop, Metadata, Phi
 from nirlab.ir.events import Event, Reason
 from nirlab.ir.printer import format_instr
 from nirlab.tracing.replay import Replay
@@ -98,7 +98,7 @@ class _Narrator:
         node = self.replay.nodes.get(id)
         if not isinstance(node, Instr):
             return self.name(id)
-        if node.kind == "phi" and len(node.srcs) > _MOST_SOURCES_QUOTED:
+        if isinstance(node, Phi) and len(node.srcs) > _MOST_SOURCES_QUOTED:
             return f"`{node.label} = phi` with {len(node.srcs):,} sources"
         text = format_instr(node, self.replay.labels).partition("  //")[0]
         return f"`{text[text.index('%') :] if node.has_result else text}`"
@@ -114,16 +114,20 @@ class _Narrator:
         touches = [subject, *[args[i] for i in _NODE_ARGUMENTS.get(kind, ())]]
         if isinstance(node, Instr) and node.parent is not None:
             touches.append(node.parent.id)
+        template = (
+            "extracted {it}" if kind == "extract" and args[0] == subject else _SENTENCES[kind]
+        )
         if kind == "set_src" and node is not None:
-            touches.append(node.srcs[args[0]].value.id)
+            src = node.srcs[args[0]]
+            touches.append(src.value.id)
+            if isinstance(node, Phi) and src.tag != args[2]:
+                template = f"{{old}} now takes {{1}} from {self.replay.labels.get(args[2], 'b?')}"
         old = self.code(subject) if kind.startswith("set_") else ""
         self.replay.apply(event)
         words = [
             self.name(arg) if i in _NODE_ARGUMENTS.get(kind, ()) else _plain(arg)
             for i, arg in enumerate(args)
         ]
-        is_one_block = kind == "extract" and args[0] == subject
-        template = "extracted {it}" if is_one_block else _SENTENCES[kind]
         code = self.code(subject) if "{code}" in template else ""
         it = self.name(subject) if "{it}" in template else ""
         return template.format(*words, it=it, code=code, old=old), tuple(dict.fromkeys(touches))

@@ -1,5 +1,6 @@
 """Passes on very many jumps and very deep nesting."""
 
+import re
 import sys
 
 import pytest
@@ -78,6 +79,11 @@ def test_an_edit_does_not_quote_a_wide_phi():
     step = nirlab.trace(in_ssa(shapes.many_exits(1_000)), "isolate_phis")[-1]
     assert any("= phi` with 100 sources now reads" in edit.text for edit in step.edits)
     assert max(len(edit.text) for edit in step.edits) < 200
+
+
+def test_an_edit_says_when_a_phi_only_changes_its_edge():
+    step = nirlab.trace(in_ssa(shapes.ladder_of_exits(120)), "opt_loop")[-1]
+    assert any(re.search(r"= phi .*` now takes %\d+ from b\d+$", e.text) for e in step.edits)
 
 
 def lines_run(work, shader):
