@@ -24,15 +24,15 @@ def cost(*command: str | Path) -> float:
     return perf_counter() - start
 
 
-def measure(title: str, paths: list[Path]) -> None:
+def measure(title: str, paths: dict[str, Path]) -> None:
     program, ratios, slowest = Path(sys.executable).with_name("nirlab"), {}, 0.0
-    for path in paths:
+    for name, path in paths.items():
         pairs = [
             (cost(program, "opt", path), cost(sys.executable, "-c", "import numpy"))
             for _ in range(21)
         ]
         ours, numpy = map(median, zip(*pairs, strict=True))
-        ratios[path.name], slowest = ours / numpy, max(slowest, ours)
+        ratios[name], slowest = ours / numpy, max(slowest, ours)
     over = ", ".join(f"{name} {ratio:.2f}" for name, ratio in ratios.items() if ratio > ALLOWED)
     print(
         f"{len(paths)} {title}: median {median(ratios.values()):.2f} times, at worst "
@@ -41,8 +41,9 @@ def measure(title: str, paths: list[Path]) -> None:
 
 
 def main() -> None:
-    measure("examples", sorted(nirlab.example("gcd.nir").parent.glob("*.nir")))
+    examples = sorted(nirlab.example("gcd.nir").parent.glob("*.nir"))
+    measure("examples", {path.stem: path for path in examples})
     if corpus := os.environ.get("NIRLAB_CORPUS"):
         paths = sorted(Path(corpus).glob("shaders/*/raw.nir*"))
         small = [path for path in paths if read_bytes(path).count(b"\n") <= _MOST_LINES]
-        measure("shaders of the corpus", small)
+        measure("shaders of the corpus", {path.parent.name: path for path in small})
