@@ -12,6 +12,7 @@ from collections.abc import Generator, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
+from nirlab.analysis.bit_sets import BitSet, Universe
 from nirlab.analysis.flow import BlockGraph, FlowGraph, finish
 from nirlab.ir import Block, Function, If, Instr, Intrinsic, Phi, Value
 from nirlab.ir.builder import register_shape
@@ -30,30 +31,32 @@ class Summary(Generic[_Name]):
 
 
 class LiveSets(NamedTuple, Generic[_Name]):
-    live_in: frozenset[_Name]
-    live_out: frozenset[_Name]
+    live_in: BitSet[_Name]
+    live_out: BitSet[_Name]
 
 
 def liveness_steps(
     graph: FlowGraph, summaries: Sequence[Summary[_Name]]
 ) -> Generator[tuple[int, LiveSets[_Name], deque[int]], None, list[LiveSets[_Name]]]:
     """The worklist algorithm. Yields (node, its sets now, the nodes still to visit)."""
-    nothing: frozenset[_Name] = frozenset()
+    # Only what a node reads from outside can be live between nodes.
+    universe = Universe(name for node in summaries for name in (*node.uses, *node.phi_uses))
+    nothing, subset = universe.empty, universe.subset
     sets = [LiveSets(nothing, nothing)] * len(graph)
+    wanted = [nothing] * len(graph)  # of each node's predecessors: what is live in, but no phi
     worklist = deque(reversed(range(len(graph))))
     waiting = [True] * len(graph)
     while worklist:
         node = worklist.popleft()
         waiting[node] = False
         here = summaries[node]
-        live_out = frozenset(here.phi_uses)
+        live_out = subset(here.phi_uses) if here.phi_uses else nothing
         for successor in graph.successors[node]:
-            wanted, phis = sets[successor].live_in, summaries[successor].phis
-            wanted = wanted - phis if phis else wanted
-            live_out = live_out | wanted if live_out else wanted
-        live_in = (live_out - here.defs) | here.uses if here.defs or here.uses else live_out
-        # The sets only grow, so their sizes tell whether they changed.
-        if len(live_in) > len(sets[node].live_in):
+            live_out = live_out.union(wanted[successor])
+        live_in = live_out.without(subset(here.defs)) if here.defs else live_out
+        live_in = live_in.union(subset(here.uses)) if here.uses else live_in
+        if live_in != sets[node].live_in:
+            wanted[node] = live_in.without(subset(here.phis)) if here.phis else live_in
             for predecessor in graph.predecessors[node]:
                 if not waiting[predecessor]:
                     waiting[predecessor] = True

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Set
+
 from nirlab.analysis.dominance import dominator_steps, frontier_steps
 from nirlab.analysis.liveness import liveness_steps
 from nirlab.course.film import Film, Frame, Role, check_size, marked, written
@@ -153,7 +155,7 @@ def liveness(graph: Graph) -> Film:
     say = "Nothing is known to be live. Every node is on the worklist, the last one first."
     lines = dict(enumerate(graph.lines))
     film.add(Frame(say, note=f"Worklist: {film.listed(waiting)}", cells=cells, lines=lines))
-    before: dict[int, frozenset[str]] = {}
+    before: dict[int, Set[str]] = {}
     for node, (live_in, live_out), worklist in liveness_steps(graph.flow, graph.summaries):
         gained, before[node] = live_in - before.get(node, frozenset()), live_in
         added, waiting = list(worklist)[len(waiting) - 1 :], list(worklist)

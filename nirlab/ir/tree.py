@@ -6,7 +6,7 @@ stored. They follow from the tree and its jumps, so no edit can leave them wrong
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, cast
 
 from nirlab.errors import EditError
@@ -350,5 +350,5 @@ class Loop(Construct):
         return (self.body, self.continue_body) if self.continue_body else (self.body,)
 
 
-def _by_index(values: frozenset[Value]) -> tuple[Value, ...]:
+def _by_index(values: Iterable[Value]) -> tuple[Value, ...]:
     return tuple(sorted(values, key=lambda value: value.index))

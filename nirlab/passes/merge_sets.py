@@ -89,7 +89,8 @@ class MergeSets:
 def _lives(impl: Function, wanted: frozenset[Value]) -> Iterator[_Life]:
     require(impl, Metadata.LIVE_DEFS)
     starts: dict[Value, tuple[int, bool]] = {}
-    carried: frozenset[Value] = frozenset()  # what is live out of the block above
+    # What is live out of the block above.
+    carried = impl.look_up(Metadata.LIVE_DEFS, impl.end_block).live_out
     point = 0
 
     def ended(ends: dict[Value, int]) -> Iterator[_Life]:
@@ -99,10 +100,10 @@ def _lives(impl: Function, wanted: frozenset[Value]) -> Iterator[_Life]:
 
     for block in (*impl.blocks, impl.end_block):
         live_in, live_out = impl.look_up(Metadata.LIVE_DEFS, block)
-        entering = live_in.difference(phis) if (phis := block.phis) else live_in
+        entering = live_in.without(live_in.universe.subset(block.phis))
         if entering is not carried:
-            yield from ended(dict.fromkeys(carried - entering, point))
-            starts.update(dict.fromkeys(entering - carried, (point + 1, False)))
+            yield from ended(dict.fromkeys(carried.without(entering), point))
+            starts.update(dict.fromkeys(entering.without(carried), (point + 1, False)))
         point += 2
         ends = {}
         for group in simultaneous(block):

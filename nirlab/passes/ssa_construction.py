@@ -10,7 +10,7 @@ Stores may write only some channels, so both steps follow each channel on its ow
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -52,9 +52,7 @@ def _channels(slot: Slot) -> list[Channel]:
     return [(slot, channel) for channel in range(slot.num_components)]
 
 
-def _live_channels(
-    impl: Function, accesses: Mapping[Instr, Access]
-) -> dict[Block, frozenset[Channel]]:
+def _live_channels(impl: Function, accesses: Mapping[Instr, Access]) -> dict[Block, Set[Channel]]:
     graph = impl.derived(BlockGraph)
     summaries: list[Summary[Channel]] = [Summary() for _ in graph.blocks]
     for block, summary in zip(graph.blocks, summaries, strict=True):
@@ -67,7 +65,7 @@ def _live_channels(
 
 
 def _place_phis(
-    impl: Function, accesses: Mapping[Instr, Access], live_in: dict[Block, frozenset[Channel]]
+    impl: Function, accesses: Mapping[Instr, Access], live_in: dict[Block, Set[Channel]]
 ) -> dict[Phi, Slot]:
     stores: dict[Slot, dict[Block, Instr]] = {}
     for instr, access in accesses.items():
@@ -95,7 +93,7 @@ class _Renamer:
         self,
         accesses: Mapping[Instr, Access],
         phis: dict[Phi, Slot],
-        live_in: dict[Block, frozenset[Channel]],
+        live_in: dict[Block, Set[Channel]],
     ) -> None:
         self.accesses = accesses
         self.phis = phis
@@ -154,7 +152,7 @@ class _Renamer:
                         phi.set_srcs(self.incoming[phi])
 
     def read(
-        self, slot: Slot, cursor: Cursor, reader: Instr, live: frozenset[Channel] | None = None
+        self, slot: Slot, cursor: Cursor, reader: Instr, live: Set[Channel] | None = None
     ) -> Value:
         """The slot's current value. A channel that is not `live` may hold anything."""
         held = [self.current.get(channel) for channel in _channels(slot)]

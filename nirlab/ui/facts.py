@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
+from nirlab.analysis.bit_sets import BitSet
 from nirlab.analysis.dominance import compute_dominance
 from nirlab.analysis.liveness import compute_liveness, defined_by, used_by
 from nirlab.ir import Function, If, Instr, Phi
@@ -33,27 +36,26 @@ def liveness(impl: Function) -> Data:
     blocks = []
     point = sum(len(block.instrs) + 2 for block in impl.blocks)
 
-    def become(values: frozenset[Instr]) -> None:
-        """Step back a point, to where just `values` are live."""
-        for value in live - values:
+    def cross(below: BitSet[Instr], above: BitSet[Instr]) -> None:
+        """Step back over the border between two blocks."""
+        for value in below.without(above):
+            live.remove(value)
             ranges[value].append(point + 1)
-        for value in values - live:
-            ranges.setdefault(value, []).append(point)
-        live.intersection_update(values)
-        live.update(values)
+        revive(above.without(below))
 
-    def revive(values: list[Instr]) -> None:
+    def revive(values: Iterable[Instr]) -> None:
         for value in values:
             if value not in live:
                 live.add(value)
                 ranges.setdefault(value, []).append(point)
 
+    below = nothing = sets[impl.end_block].live_in
     for block in reversed(impl.blocks):
         point -= 1
         leave = point
-        become(sets[block].live_out)
+        cross(below, sets[block].live_out)
         point -= 1
-        if isinstance(block.next, If) and block.instrs:
+        if isinstance(block.next, If):
             revive(used_by(block.next))
         for instr in reversed(block.instrs):
             point -= 1
@@ -64,10 +66,10 @@ def liveness(impl: Function) -> Data:
                 live.remove(defined)
                 ranges[defined].append(point + 1)
             revive(used)
-        become(sets[block].live_in)
+        below = sets[block].live_in
         blocks.append([block.id, point, leave])
     point -= 1
-    become(frozenset())
+    cross(below, nothing)
     values = [
         [value.id, value_label(value), _width(value), differences(ranges[value][::-1])]
         for value in sorted(ranges, key=lambda value: (value.index, value.id))

@@ -1,0 +1,43 @@
+"""Bit sets against Python's sets, in a universe of several words."""
+
+import random
+
+import pytest
+
+import nirlab
+from benchmarks import shapes
+from benchmarks.timing import allocated
+from nirlab import Metadata
+from nirlab.analysis.bit_sets import Universe
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_operations_equal_those_of_sets(seed):
+    rng = random.Random(seed)
+    names = [f"v{n}" for n in range(3_000)]
+    universe = Universe(names)
+    pools = [names, names[1_020:1_030], names[::1_024]]
+    for _ in range(60):
+        a, b = (set(rng.choices(rng.choice(pools), k=rng.choice([0, 3, 200]))) for _ in "ab")
+        x, y = universe.subset([*a, "a stranger"]), universe.subset(b)
+        for found, expected in [(x.union(y), a | b), (x.without(y), a - b), (x, a), (y, b)]:
+            assert sorted(found) == sorted(expected)
+            assert (len(found), bool(found)) == (len(expected), bool(expected))
+            assert found == universe.subset(expected)
+        assert {name for name in (*names, "a stranger") if name in x} == a
+        assert (x == y) == (a == b)
+
+
+def test_sets_of_different_universes_compare_by_their_members():
+    forwards, again, backwards = Universe("ab"), Universe("ab"), Universe("ba")
+    assert forwards.subset("a") == again.subset("a") == backwards.subset("a") == {"a"}
+    assert forwards.subset("a") != again.subset("b")
+    assert forwards.subset("a") != backwards.subset("b")
+
+
+def test_live_sets_do_not_cost_values_times_blocks():
+    def memory(size):
+        impl = nirlab.trace(shapes.long_lives(size), "lower_vars_to_ssa").result.entrypoint
+        return allocated(lambda: nirlab.require(impl, Metadata.LIVE_DEFS))[1]
+
+    assert memory(4_000) < 5.2 * memory(1_000)
