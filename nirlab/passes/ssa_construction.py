@@ -12,6 +12,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from nirlab.analysis.dominance import dominator_order, iterated_frontier
@@ -72,19 +73,21 @@ def _place_phis(
         if access.stored is not None:
             stores.setdefault(access.slot, {})[instr.block] = instr
 
+    def live_frontier(channels: list[Channel], block: Block) -> list[Block]:
+        # Where the slot is dead there is no phi, so the search need not go on from there.
+        return [join for join in block.frontier if not live_in[join].isdisjoint(channels)]
+
     phis: dict[Phi, Slot] = {}
     places: dict[Block, Cursor] = {}
     for slot, blocks in stores.items():
-        channels = _channels(slot)
-        for join, source in iterated_frontier(blocks, lambda block: block.frontier):
-            if not live_in[join].isdisjoint(channels):
-                why = "{} needs a phi in {}: it is live there, on the dominance frontier of {}"
-                impl.explain(why, slot.name, join, source)
-                notes = Notes(line=blocks[source].notes.line if source in blocks else 0)
-                phi = Phi(impl, "phi", (), None, slot.bit_size, slot.num_components, notes)
-                if join not in places:
-                    places[join] = Cursor.after_phis(join)
-                phis[phi.insert(places[join])] = slot
+        for join, source in iterated_frontier(blocks, partial(live_frontier, _channels(slot))):
+            why = "{} needs a phi in {}: it is live there, on the dominance frontier of {}"
+            impl.explain(why, slot.name, join, source)
+            notes = Notes(line=blocks[source].notes.line if source in blocks else 0)
+            phi = Phi(impl, "phi", (), None, slot.bit_size, slot.num_components, notes)
+            if join not in places:
+                places[join] = Cursor.after_phis(join)
+            phis[phi.insert(places[join])] = slot
     return phis
 
 

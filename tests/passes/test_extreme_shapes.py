@@ -118,3 +118,14 @@ def test_work_grows_with_the_shader(shape, name):
     """Lines of Python, unlike times, are the same on every run."""
     small, large = (lines_run(nirlab.get_pass(name), in_ssa(shape(n))) for n in (2_000, 8_000))
     assert large < 5.2 * small
+
+
+def test_the_search_for_phis_stops_where_a_register_is_dead():
+    small, large = (
+        lines_run(
+            nirlab.get_pass("lower_regs_to_ssa"),
+            nirlab.trace(in_ssa(shapes.deep_decided_ifs(n)), "convert_from_ssa").result,
+        )
+        for n in (2_000, 8_000)
+    )
+    assert large < 5.2 * small
