@@ -8,7 +8,7 @@ import sys
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 
 _HOMES = {
     "errors": "NirlabError ParseError ValidationError EditError MetadataError PassError LimitError",
