@@ -1,7 +1,5 @@
 """`check` beside tracing the same shaders, `reduce` beside deleting lines, and how both grow."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial

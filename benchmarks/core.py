@@ -1,7 +1,5 @@
 """The core beside xDSL and ppci, the cost of recording, and the command's start-up."""
 
-from __future__ import annotations
-
 import io
 import statistics
 import sys

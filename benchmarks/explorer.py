@@ -3,8 +3,6 @@
 It needs Chromium and a system `dot`. The large shader and the log come from NIRLAB_CORPUS.
 """
 
-from __future__ import annotations
-
 import math
 import os
 import statistics

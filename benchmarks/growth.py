@@ -4,8 +4,6 @@ Each size of each job runs in a process of its own. In a shared one, new objects
 other jobs left all over the heap, and the larger size alone pays for that in cache misses.
 """
 
-from __future__ import annotations
-
 import multiprocessing
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ProcessPoolExecutor

@@ -1,7 +1,5 @@
 """The interpreter beside plain Python and NumPy, and blame beside reading the same log."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from functools import partial

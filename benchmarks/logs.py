@@ -3,8 +3,6 @@
 With NIRLAB_CORPUS set, the corpus's logs are measured too.
 """
 
-from __future__ import annotations
-
 import gzip
 import os
 import random

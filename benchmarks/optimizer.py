@@ -1,7 +1,5 @@
 """What `optimize` leaves of each corpus shader, beside what Mesa's loop leaves."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 

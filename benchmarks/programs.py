@@ -4,8 +4,6 @@ It is a chain of 32-bit integer operations. A tenth each are dead, duplicates, a
 Ifs and loops nest three deep.
 """
 
-from __future__ import annotations
-
 import itertools
 import random
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What ten times the input costs, for each reader, analysis, pass, diff and export."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path

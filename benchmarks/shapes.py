@@ -1,7 +1,5 @@
 """Shaders of about `size` instructions, in shapes that tend to make a compiler quadratic."""
 
-from __future__ import annotations
-
 from contextlib import nullcontext
 
 import nirlab

@@ -1,7 +1,5 @@
 """The SPIR-V reader: its cost beside the text reader's, and how that grows. Needs glslang."""
 
-from __future__ import annotations
-
 import subprocess
 import tempfile
 from functools import partial

@@ -1,7 +1,5 @@
 """`nirlab opt` on small files, beside importing NumPy. NIRLAB_CORPUS adds the corpus's."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 import sys

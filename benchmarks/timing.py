@@ -1,7 +1,5 @@
 """How every benchmark measures."""
 
-from __future__ import annotations
-
 import gc
 import tracemalloc
 from collections.abc import Callable

@@ -1,55 +1,135 @@
 """nirlab: an explorer for NIR, the SSA intermediate representation of Mesa's shader compilers.
 
 Each name is imported when it is first used, so a script pays only for what it needs.
-`__init__.pyi` lists the same names for editors and type checkers.
 """
 
 import sys
-from importlib import import_module
-from typing import Any
 
-__version__ = "0.2.1"
+lazy from nirlab.analysis import require, validate
+lazy from nirlab.checking import check, random_shader, reduce
+lazy from nirlab.course import explore_graph
+lazy from nirlab.course.magics import register as _register_magics
+lazy from nirlab.errors import (
+    EditError,
+    LimitError,
+    MetadataError,
+    NirlabError,
+    ParseError,
+    PassError,
+    ValidationError,
+)
+lazy from nirlab.examples import example
+lazy from nirlab.formats.loading import load
+lazy from nirlab.formats.python import (
+    array,
+    bvec2,
+    bvec3,
+    bvec4,
+    float16,
+    float64,
+    int8,
+    int16,
+    int64,
+    ivec2,
+    ivec3,
+    ivec4,
+    shader,
+    uint,
+    uint8,
+    uint16,
+    uint64,
+    uvec2,
+    uvec3,
+    uvec4,
+    vec2,
+    vec3,
+    vec4,
+    vector,
+)
+lazy from nirlab.formats.text import parse
+lazy from nirlab.interpreter import run
+lazy from nirlab.ir import Builder, Cursor, Metadata, Shader
+lazy from nirlab.ir.semantics import evaluate
+lazy from nirlab.ir.serialize import deserialize, serialize
+lazy from nirlab.passes import Repeat, function_pass, get_pass, instr_pass, shader_pass
+lazy from nirlab.passes.rewriting import rules_pass
+lazy from nirlab.tracing.blame import blame
+lazy from nirlab.tracing.compare import compare
+lazy from nirlab.tracing.logs import open_log, read_log, trace_dumps
+lazy from nirlab.tracing.runner import trace
+lazy from nirlab.tracing.steps import Trace
+lazy from nirlab.tracing.storage import load_trace
+lazy from nirlab.ui import explore, export, show
 
-_HOMES = {
-    "errors": "NirlabError ParseError ValidationError EditError MetadataError PassError LimitError",
-    "ir": "Shader Metadata Builder Cursor",
-    "ir.semantics": "evaluate",
-    "ir.serialize": "serialize deserialize",
-    "analysis": "require validate",
-    "passes": "Repeat get_pass shader_pass function_pass instr_pass",
-    "passes.rewriting": "rules_pass",
-    "formats.text": "parse",
-    "formats.loading": "load",
-    "tracing.runner": "trace",
-    "tracing.steps": "Trace",
-    "tracing.storage": "load_trace",
-    "examples": "example",
-    "interpreter": "run",
-    "formats.python": "shader array vector uint int8 int16 int64 uint8 uint16 uint64 float16 "
-    "float64 vec2 vec3 vec4 ivec2 ivec3 ivec4 uvec2 uvec3 uvec4 bvec2 bvec3 bvec4",
-    "tracing.logs": "open_log read_log trace_dumps",
-    "tracing.compare": "compare",
-    "tracing.blame": "blame",
-    "checking": "check reduce random_shader",
-    "ui": "explore export show",
-    "course": "explore_graph",
-}
-_MODULES = {name: module for module, names in _HOMES.items() for name in names.split()}
-__all__ = sorted(_MODULES)
+__version__ = "0.3.0"
 
-
-def __getattr__(name: str) -> Any:
-    if name in ("ir", "passes", "ui", "course", "checking"):
-        return import_module(f"nirlab.{name}")
-    if name not in _MODULES:
-        raise AttributeError(f"module 'nirlab' has no attribute {name!r}", name=name)
-    globals()[name] = found = getattr(import_module(f"nirlab.{_MODULES[name]}"), name)
-    return found
-
-
-def __dir__() -> list[str]:
-    return __all__
-
+__all__ = [
+    "Builder",
+    "Cursor",
+    "EditError",
+    "LimitError",
+    "Metadata",
+    "MetadataError",
+    "NirlabError",
+    "ParseError",
+    "PassError",
+    "Repeat",
+    "Shader",
+    "Trace",
+    "ValidationError",
+    "array",
+    "blame",
+    "bvec2",
+    "bvec3",
+    "bvec4",
+    "check",
+    "compare",
+    "deserialize",
+    "evaluate",
+    "example",
+    "explore",
+    "explore_graph",
+    "export",
+    "float16",
+    "float64",
+    "function_pass",
+    "get_pass",
+    "instr_pass",
+    "int8",
+    "int16",
+    "int64",
+    "ivec2",
+    "ivec3",
+    "ivec4",
+    "load",
+    "load_trace",
+    "open_log",
+    "parse",
+    "random_shader",
+    "read_log",
+    "reduce",
+    "require",
+    "rules_pass",
+    "run",
+    "serialize",
+    "shader",
+    "shader_pass",
+    "show",
+    "trace",
+    "trace_dumps",
+    "uint",
+    "uint8",
+    "uint16",
+    "uint64",
+    "uvec2",
+    "uvec3",
+    "uvec4",
+    "validate",
+    "vec2",
+    "vec3",
+    "vec4",
+    "vector",
+]
 
 if "IPython" in sys.modules:
-    import_module("nirlab.course.magics").register()
+    _register_magics()

@@ -4,8 +4,6 @@ Left alone, it examines every new object twice on its way to the oldest generati
 whose nodes all stay alive together, that takes longer than making them did.
 """
 
-from __future__ import annotations
-
 import gc
 import sys
 from collections.abc import Iterator

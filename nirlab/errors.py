@@ -1,7 +1,5 @@
 """Every error that a user can cause is a `NirlabError`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

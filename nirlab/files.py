@@ -1,7 +1,5 @@
 """Reading and writing users' files."""
 
-from __future__ import annotations
-
 import gzip
 import os
 import zlib
@@ -9,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase, BytesIO
 from typing import BinaryIO
+lazy from pathlib import Path
 
 from nirlab.errors import LimitError, NirlabError
 from nirlab.limits import MAX_SHADER_BYTES
@@ -63,8 +62,6 @@ def decode(data: bytes) -> str:
 
 def write_bytes(path: PathLike, data: bytes) -> None:
     """Write a file whole or not at all."""
-    from pathlib import Path  # A command that only prints need not wait for it.
-
     target = Path(path).expanduser()
     try:
         if target.exists() and not target.is_file():

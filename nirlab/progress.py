@@ -1,9 +1,9 @@
 """A progress bar for work that turns out to be long."""
 
-from __future__ import annotations
-
 from time import monotonic
 from typing import Any, Self
+
+lazy from tqdm import auto
 
 _PATIENCE_SECONDS = 1.0
 
@@ -22,8 +22,6 @@ class Progress:
         if self._bar is not None:
             self._bar.update(amount)
         elif monotonic() > self._show_at:
-            from tqdm import auto  # Importing it takes longer than most work does.
-
             bar: Any = auto.tqdm
             self._bar = bar(initial=self._done, leave=False, disable=None, **self._options)
 

@@ -4,16 +4,13 @@ A dominates B if every path from the entry to B passes through A. The algorithms
 Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm". Each yields its steps.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from nirlab.analysis.flow import BlockGraph, FlowGraph, finish
 from nirlab.ir import Block, Function, Metadata
 
 Idoms = list[int | None]  # None for the entry, and for unreachable nodes
-_Node = TypeVar("_Node")
 _NEVER_ENTERED = 1 << 62
 
 
@@ -60,9 +57,9 @@ def frontier_steps(
     return frontiers
 
 
-def iterated_frontier(
-    start: Iterable[_Node], frontier: Callable[[_Node], Iterable[_Node]]
-) -> Iterator[tuple[_Node, _Node]]:
+def iterated_frontier[Node](
+    start: Iterable[Node], frontier: Callable[[Node], Iterable[Node]]
+) -> Iterator[tuple[Node, Node]]:
     """Where definitions in `start` meet. Yields (join, the node whose frontier holds it)."""
     pending = list(start)
     seen = set()
@@ -97,7 +94,7 @@ class DominatorTree:
         return self.enter[a] <= self.enter[b] and self.leave[b] <= self.leave[a]
 
 
-def preorder(root: _Node, children: Callable[[_Node], Sequence[_Node]]) -> Iterator[_Node]:
+def preorder[Node](root: Node, children: Callable[[Node], Sequence[Node]]) -> Iterator[Node]:
     pending = [root]
     while pending:
         node = pending.pop()

@@ -1,14 +1,10 @@
 """The plain flow graph that the analyses work on."""
 
-from __future__ import annotations
-
 from collections.abc import Generator, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from nirlab.ir import Block, Function
-
-_Result = TypeVar("_Result")
 
 
 class FlowGraph:
@@ -55,11 +51,11 @@ class BlockGraph(FlowGraph):
         )
 
 
-def finish(steps: Generator[Any, None, _Result]) -> _Result:
+def finish[Result](steps: Generator[Any, None, Result]) -> Result:
     """The result of an algorithm that yields its steps for whoever wants to watch."""
     try:
         while True:
             next(steps)
     except StopIteration as done:
-        result: _Result = done.value
+        result: Result = done.value
         return result

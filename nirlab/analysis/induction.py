@@ -4,16 +4,14 @@ Trip counts are not solved for. The condition is evaluated, with an iteration in
 so wrapping, float rounding and every kind of comparison come out as they do at run time.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+lazy import numpy as np
 
 from nirlab.ir import Alu, Block, Const, Instr, Loop, Phi, Src, Value
 from nirlab.ir.opcodes import OPCODE_NAMES
-
-if TYPE_CHECKING:
-    from nirlab.ir.semantics import Array
+lazy from nirlab.ir.semantics import MEANINGS, Array, bits_dtype, evaluate
 
 _MOST_INSTRUCTIONS = 32  # in a condition
 # How many iterations are tried, fewest first.
@@ -55,8 +53,6 @@ def first_iteration_where(
     used = [induction for induction in inductions if induction.phi in expression]
     if not all(isinstance(value, Const) for induction in used for value in _inputs(induction)):
         return None
-    from nirlab.ir.semantics import MEANINGS  # Only now is NumPy needed.
-
     arithmetic = [*expression, *[induction.update for induction in used]]
     if not all(instr.op in MEANINGS for instr in arithmetic if isinstance(instr, Alu)):
         return None
@@ -96,10 +92,6 @@ def _expression(root: Value, phis: set[Phi]) -> list[Instr] | None:
 
 
 def _evaluate(instr: Instr, lanes: Mapping[Instr, Array]) -> Array:
-    import numpy as np
-
-    from nirlab.ir.semantics import bits_dtype, evaluate
-
     if isinstance(instr, Const):
         return np.array([instr.values], bits_dtype(instr.bit_size))
     return evaluate(instr.op, *[lanes[src.value][:, list(src.swizzle)] for src in instr.srcs])
@@ -107,8 +99,6 @@ def _evaluate(instr: Instr, lanes: Mapping[Instr, Array]) -> Array:
 
 def _sequence(induction: Induction, length: int, only_counts: bool) -> Array:
     """The variable's values in the first `length` iterations."""
-    import numpy as np
-
     lanes = {value: _evaluate(value, {}) for value in _inputs(induction)}
     values = [lanes[induction.initial]]
     while len(values) < (2 if only_counts else length):

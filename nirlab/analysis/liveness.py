@@ -5,39 +5,35 @@ out of their predecessors only. An if's condition is used at the end of the bloc
 undef is never live. A register is live where its contents may still be read.
 """
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Generator, Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from nirlab.analysis.bit_sets import BitSet, Universe
 from nirlab.analysis.flow import BlockGraph, FlowGraph, finish
 from nirlab.ir import Block, Function, If, Instr, Intrinsic, Phi, Value
 from nirlab.ir.builder import register_shape
 
-_Name = TypeVar("_Name", bound=Hashable)
-
 
 @dataclass(slots=True, eq=False, repr=False)
-class Summary(Generic[_Name]):
+class Summary[Name: Hashable]:
     """All that liveness needs to know about one node."""
 
-    uses: set[_Name] = field(default_factory=set)  # read before any definition here
-    defs: set[_Name] = field(default_factory=set)
-    phis: set[_Name] = field(default_factory=set)  # defined on the edges that come in
-    phi_uses: set[_Name] = field(default_factory=set)  # read on the edges that go out
+    uses: set[Name] = field(default_factory=set)  # read before any definition here
+    defs: set[Name] = field(default_factory=set)
+    phis: set[Name] = field(default_factory=set)  # defined on the edges that come in
+    phi_uses: set[Name] = field(default_factory=set)  # read on the edges that go out
 
 
-class LiveSets(NamedTuple, Generic[_Name]):
-    live_in: BitSet[_Name]
-    live_out: BitSet[_Name]
+class LiveSets[Name: Hashable](NamedTuple):
+    live_in: BitSet[Name]
+    live_out: BitSet[Name]
 
 
-def liveness_steps(
-    graph: FlowGraph, summaries: Sequence[Summary[_Name]]
-) -> Generator[tuple[int, LiveSets[_Name], deque[int]], None, list[LiveSets[_Name]]]:
+def liveness_steps[Name: Hashable](
+    graph: FlowGraph, summaries: Sequence[Summary[Name]]
+) -> Generator[tuple[int, LiveSets[Name], deque[int]], None, list[LiveSets[Name]]]:
     """The worklist algorithm. Yields (node, its sets now, the nodes still to visit)."""
     # Only what a node reads from outside can be live between nodes.
     universe = Universe(name for node in summaries for name in (*node.uses, *node.phi_uses))

@@ -1,7 +1,5 @@
 """Loop analysis: how each loop ends, what counts its iterations, and how many there are."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from nirlab.analysis.induction import Induction, find_inductions, first_iteration_where

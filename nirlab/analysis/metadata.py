@@ -1,7 +1,5 @@
 """`require`: computes the metadata that a function does not have."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 

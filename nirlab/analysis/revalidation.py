@@ -4,8 +4,6 @@ Whether an instruction fits its operation depends on it and on the values that i
 can see those values depends on the control flow too.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from nirlab.analysis.flow import BlockGraph

@@ -1,7 +1,5 @@
 """Checks that each instruction has the sources and sizes that its operation calls for."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any

@@ -11,8 +11,6 @@
 7. Each instruction fits its operation (`signatures`).
 """
 
-from __future__ import annotations
-
 from collections.abc import Container, Iterable
 from functools import cached_property
 from operator import attrgetter

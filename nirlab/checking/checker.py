@@ -1,7 +1,5 @@
 """`check`: tries a pass on many shaders, and shrinks and explains the first that fails."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Iterable, Sequence
 from contextlib import suppress

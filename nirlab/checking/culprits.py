@@ -1,7 +1,5 @@
 """Finds the edits that did the damage, by replaying a pass."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from typing import Any
 

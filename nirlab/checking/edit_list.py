@@ -1,7 +1,5 @@
 """Shows the edits of a failed run, each under the line of the pass that made it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 from traceback import FrameSummary

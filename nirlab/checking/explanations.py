@@ -1,7 +1,5 @@
 """Puts a failed trial into words that a student can act on."""
 
-from __future__ import annotations
-
 import re
 from traceback import format_exception_only
 

@@ -1,7 +1,5 @@
 """A shader's code alone, with the lines that matter marked."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Set
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Shaders that try one opcode on every sort of operand that a rewrite might look for."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial

@@ -5,8 +5,6 @@ else writes, every invocation has its own words of output, and no variable is re
 written. A seed uses only some of the features, so that the ones that it has meet often.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from random import Random

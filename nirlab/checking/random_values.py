@@ -4,8 +4,6 @@ Floats come in two kinds. Exact ones take any value, and every operation on them
 Loose ones may be reassociated and fused, so they are kept to small numbers that never round.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from random import Random

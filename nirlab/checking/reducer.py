@@ -1,7 +1,5 @@
 """Shrinks a shader for as long as it stays interesting."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
 from functools import partial

@@ -1,7 +1,5 @@
 """The ways to make a shader smaller. They need not keep its meaning, or even keep it valid."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, NamedTuple

@@ -1,14 +1,11 @@
 """What `check` returns, as text and as HTML."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from dataclasses import dataclass, field
 from html import escape
 from typing import Any, NamedTuple
 
-import nirlab
 from nirlab.checking.listing import Line
 from nirlab.checking.trial import Kind
 from nirlab.errors import NirlabError
@@ -16,6 +13,7 @@ from nirlab.ir import Shader
 from nirlab.tracing.compare import Difference
 from nirlab.tracing.narration import Edit
 from nirlab.tracing.steps import Trace
+lazy from nirlab.ui import explore
 
 _WIDTH = 96
 _SIGNS = {"": " ", "added": "+", "removed": "-", "changed": "~", "faulty": "!"}
@@ -75,7 +73,7 @@ class Report:
         """Step through the failure, edit by edit."""
         if self.trace is None:
             raise NirlabError(f"there is no failing shader to explore: {self._title}")
-        return nirlab.explore(self.trace, step=len(self.trace) - 1)
+        return explore(self.trace, step=len(self.trace) - 1)
 
     @property
     def _title(self) -> str:

@@ -1,7 +1,5 @@
 """Shaders made from an algebraic rule's left side, so that even a rare rule is put to the test."""
 
-from __future__ import annotations
-
 from random import Random
 
 from nirlab.analysis.validation import find_faults

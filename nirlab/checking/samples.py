@@ -1,7 +1,5 @@
 """The shaders that `check` tries, smallest first, and the forms that it puts them in."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache, partial

@@ -6,8 +6,6 @@ contents back, all its metadata is computed, and the pass runs once more: that p
 in `preserve` to the test, and gives a pass that kept references a reason to use them.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from enum import StrEnum
 

@@ -1,7 +1,5 @@
 """Runs a pass that may print, hang or crash, and notes which of its lines made each edit."""
 
-from __future__ import annotations
-
 import contextlib
 import io
 import signal

@@ -1,7 +1,5 @@
 """The `nirlab` command. Each subcommand is a module with `configure(parser)` and `main(args)`."""
 
-from __future__ import annotations
-
 import argparse
 import atexit
 import gc

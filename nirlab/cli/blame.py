@@ -1,7 +1,5 @@
 """`nirlab blame`."""
 
-from __future__ import annotations
-
 import sys
 from argparse import ArgumentParser, Namespace
 

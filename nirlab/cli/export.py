@@ -1,7 +1,5 @@
 """`nirlab export`."""
 
-from __future__ import annotations
-
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path

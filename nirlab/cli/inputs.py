@@ -1,7 +1,5 @@
 """What `nirlab run` and `nirlab blame` are given: data for a shader, and a shader of a log."""
 
-from __future__ import annotations
-
 import io
 import json
 import re

@@ -1,7 +1,5 @@
 """`nirlab lab`."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import signal

@@ -1,7 +1,5 @@
 """`nirlab opt`."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
 
 from nirlab.cli.streams import add_shader_arguments, load_shader, write_text

@@ -1,7 +1,5 @@
 """`nirlab reduce`."""
 
-from __future__ import annotations
-
 import os
 import shlex
 import signal
@@ -111,7 +109,7 @@ class _Command:
         ) as process:
             try:
                 output, _ = process.communicate(timeout=self.timeout)
-            except (subprocess.TimeoutExpired, KeyboardInterrupt):
+            except subprocess.TimeoutExpired, KeyboardInterrupt:
                 # Candidates often loop for ever, and a script's children would outlive it.
                 if sys.platform == "win32":
                     process.kill()

@@ -1,7 +1,5 @@
 """`nirlab run`."""
 
-from __future__ import annotations
-
 import json
 import sys
 from argparse import ArgumentParser, Namespace

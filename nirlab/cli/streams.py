@@ -1,7 +1,5 @@
 """A command's input and output, where `-` stands for the standard streams."""
 
-from __future__ import annotations
-
 import sys
 from argparse import ArgumentParser
 

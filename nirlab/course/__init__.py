@@ -3,26 +3,16 @@
 Each name is imported when it is first used, because `import nirlab` registers the magics.
 """
 
-from importlib import import_module
-from typing import Any
+lazy from nirlab.course.exercises import grade, grade_moves
+lazy from nirlab.course.lessons import explore_graph, flow_graph, watch, watch_copies
+lazy from nirlab.course.verdicts import Verdict
 
-_MODULES = {
-    "Verdict": "verdicts",
-    "grade": "exercises",
-    "grade_moves": "exercises",
-    "flow_graph": "lessons",
-    "explore_graph": "lessons",
-    "watch": "lessons",
-    "watch_copies": "lessons",
-}
-__all__ = sorted(_MODULES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module 'nirlab.course' has no attribute {name!r}", name=name)
-    return getattr(import_module(f"nirlab.course.{_MODULES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__all__ = [
+    "Verdict",
+    "explore_graph",
+    "flow_graph",
+    "grade",
+    "grade_moves",
+    "watch",
+    "watch_copies",
+]

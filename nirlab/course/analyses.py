@@ -1,7 +1,5 @@
 """Films of the analyses. The compiler's own generators supply every step."""
 
-from __future__ import annotations
-
 from collections.abc import Set
 
 from nirlab.analysis.dominance import dominator_steps, frontier_steps

@@ -1,7 +1,5 @@
 """NIR cut down to what a lesson needs: `%5 = load x` stands for a deref and its load."""
 
-from __future__ import annotations
-
 from nirlab.ir import Alu, Block, Deref, If, Instr
 from nirlab.ir.printer import Labels, format_path
 from nirlab.ui.frames import Framer

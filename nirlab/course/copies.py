@@ -1,16 +1,14 @@
 """Films of sequencing a parallel copy."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from itertools import count
 from typing import Any
 
-import nirlab
 from nirlab.course.film import MAX_NODES, Film, Frame, Role
 from nirlab.errors import LimitError, NirlabError
 from nirlab.ir import Function, Instr, ParallelCopy
 from nirlab.passes.parallel_copies import Move, sequence_copies, simultaneous
+from nirlab.tracing.runner import trace
 from nirlab.ui.frames import value_label
 
 _RULE = (
@@ -60,7 +58,7 @@ def _explain(move: Move[str], copies: Mapping[str, str]) -> str:
 
 def films_of(impl: Function) -> list[Film]:
     """One for each parallel copy that is left once the function's phis are coalesced."""
-    impl = nirlab.trace(impl.shader, "coalesce_phis").result.function(impl.name)
+    impl = trace(impl.shader, "coalesce_phis").result.function(impl.name)
     labels = impl.block_labels()
     films = [
         sequencing(copies, f"Copy in {labels[block.id]}")

@@ -1,7 +1,5 @@
 """Grades answers about a graph against the compiler's. No answer is stored, or given away."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -109,7 +107,7 @@ def grade_moves(copies: Mapping[str, str], moves: Any, most: int | None = None) 
         return UNANSWERED
     try:
         pairs = [(str(destination), str(source)) for destination, source in moves]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return Verdict(False, 'Answer with a list of pairs, such as [("t", "a"), ("a", "b")].')
     held = {name: name for name in (*copies, *copies.values())}
     wanted = held | dict(copies)

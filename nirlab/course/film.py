@@ -1,7 +1,5 @@
 """A film: an algorithm's run as frames, each with a sentence and what changed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal

@@ -1,11 +1,11 @@
 """Flow graphs with names, from a textbook or from a shader, and the answers about them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
+
+lazy import networkx as nx
 
 import nirlab.course
 from nirlab.analysis.dominance import DominatorTree, frontier_steps, iterated_frontier
@@ -184,8 +184,6 @@ def _book_order(node: object) -> tuple[bool, list[Any]]:
 
 
 def _digraph(edges: Any) -> Any:
-    import networkx as nx
-
     if isinstance(edges, nx.Graph):
         if not edges.is_directed():
             raise NirlabError("a flow graph is directed: use networkx.DiGraph")

@@ -1,7 +1,5 @@
 """The ways in: a graph's answers, and its algorithms as widgets."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any

@@ -1,15 +1,12 @@
 """The cell magics `%%nir` and `%%glsl`. Importing this loads nothing else of nirlab."""
 
-from __future__ import annotations
-
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import nirlab
 from nirlab.errors import NirlabError
-
-if TYPE_CHECKING:
-    from nirlab.ir import Shader
+lazy from nirlab.formats.glsl import compile_glsl
+lazy from nirlab.formats.text import parse
+lazy from nirlab.ir import Shader
 
 _STAGES = ("vertex", "vert", "fragment", "frag", "compute", "comp")
 
@@ -24,13 +21,11 @@ def register() -> None:
 def nir(line: str, cell: str) -> Shader:
     """`%%nir [name]`: read the cell as NIR text, show it, and keep it in the variable `name`."""
     name = _variable(line.split(), "%%nir [name]")
-    return _keep(name, nirlab.parse(cell))
+    return _keep(name, parse(cell))
 
 
 def glsl(line: str, cell: str) -> Shader:
     """`%%glsl [stage] [name]`: compile the cell, show it, and keep it in the variable `name`."""
-    from nirlab.formats.glsl import compile_glsl
-
     words = line.split()
     stage = words.pop(0) if words and words[0] in _STAGES else None
     name = _variable(words, "%%glsl [vertex|fragment|compute] [name]")

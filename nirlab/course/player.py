@@ -1,7 +1,5 @@
 """The widget that plays films. They are sent whole, so stepping never waits for the kernel."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any

@@ -1,20 +1,19 @@
 """Runs `lower_vars_to_ssa`, on a shader or on a textbook graph, and follows its edits."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
-import nirlab
 from nirlab.course.brief import block_lines
 from nirlab.course.graphs import TextbookGraph
 from nirlab.course.statements import Mention, mentions
+from nirlab.formats.text import parse
 from nirlab.ir import Function, If, Instr, Intrinsic, Phi, Src
 from nirlab.ir.events import Event
 from nirlab.ir.values import format_channels
 from nirlab.tracing.replay import Replay
+from nirlab.tracing.runner import trace
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 BEFORE_ENTRY = -1
@@ -34,7 +33,7 @@ class Promotion:
     """Starts with the phis placed. `nodes` maps the ids of the blocks to the graph's nodes."""
 
     def __init__(self, impl: Function, nodes: dict[int, int]) -> None:
-        before, after = nirlab.trace(impl.shader, ["lower_vars_to_ssa"])
+        before, after = trace(impl.shader, ["lower_vars_to_ssa"])
         self.replay, self.nodes = Replay(before.snapshot), nodes
         self.phis: dict[Instr, str] = {}  # with the variable of each
         # The edits that serve one reason, the last being the one that it is about.
@@ -120,7 +119,7 @@ class TextbookPromotion(Promotion):
         ]
         self.variables = list(dict.fromkeys(mention.variable for mention in found))
         text, owners = _as_nir(graph, {name: n for n, name in enumerate(self.variables)})
-        impl = nirlab.parse(text).entrypoint
+        impl = parse(text).entrypoint
         super().__init__(impl, {b.id: node for b, node in zip(impl.blocks, owners, strict=True)})
         # The blocks that hold the nodes' code come right after the one that starts the function.
         self.blocks = [self.replay.nodes[b.id] for b in impl.blocks[1 : len(graph.nodes) + 1]]

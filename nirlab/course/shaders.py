@@ -1,18 +1,18 @@
 """A shader's function as a flow graph."""
 
-from __future__ import annotations
-
 import os
 from typing import Any
 
-import nirlab
 from nirlab.analysis.flow import BlockGraph, FlowGraph
 from nirlab.analysis.liveness import Summary, summarize
 from nirlab.course.brief import block_lines, is_implied
 from nirlab.course.graphs import Graph
 from nirlab.course.promotion import ShaderPromotion
 from nirlab.errors import NirlabError
+from nirlab.formats.loading import load
+from nirlab.formats.text import parse
 from nirlab.ir import Block, Function, Instr, Shader
+from nirlab.tracing.steps import Trace
 from nirlab.ui.frames import value_label
 
 
@@ -50,10 +50,10 @@ def function_of(thing: Any) -> Function | None:
     if isinstance(thing, Function):
         return thing
     if isinstance(thing, str) and "\n" in thing:
-        thing = nirlab.parse(thing)
+        thing = parse(thing)
     elif isinstance(thing, (str, os.PathLike)):
-        thing = nirlab.load(thing)
-    elif isinstance(thing, nirlab.Trace):
+        thing = load(thing)
+    elif isinstance(thing, Trace):
         thing = thing.result
     shader = thing if isinstance(thing, Shader) else getattr(thing, "shader", None)
     return shader.entrypoint if isinstance(shader, Shader) else None

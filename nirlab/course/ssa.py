@@ -1,7 +1,5 @@
 """Films of going into SSA: placing the phis, and renaming."""
 
-from __future__ import annotations
-
 from nirlab.analysis.dominance import iterated_frontier
 from nirlab.course.analyses import parents
 from nirlab.course.film import Film, Frame, Role, check_size, marked, written

@@ -1,7 +1,5 @@
 """A textbook's statements, such as `b = a + 1`: only which variables they read and write."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple

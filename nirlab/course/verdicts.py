@@ -1,7 +1,5 @@
 """What an exercise says about an answer."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from html import escape
 

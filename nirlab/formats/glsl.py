@@ -1,7 +1,5 @@
 """GLSL and HLSL: glslang compiles them to SPIR-V, and the SPIR-V reader takes it from there."""
 
-from __future__ import annotations
-
 import re
 import shutil
 import subprocess

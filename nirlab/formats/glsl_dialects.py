@@ -3,8 +3,6 @@
 Every line stays where it was, so that errors and instructions point into the user's own text.
 """
 
-from __future__ import annotations
-
 import re
 from pathlib import PurePath
 

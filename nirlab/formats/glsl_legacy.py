@@ -3,8 +3,6 @@
 A built-in variable that was removed becomes an ordinary one: `gl_Vertex` is the input `Vertex_`.
 """
 
-from __future__ import annotations
-
 import re
 
 _STRUCTS = {

@@ -1,16 +1,16 @@
 """`load`: picks the reader for a file, by what it holds and, failing that, by its name."""
 
-from __future__ import annotations
-
 import os
 import re
 
-import nirlab
 from nirlab.errors import NirlabError
 from nirlab.files import PathLike, decode, decompress, magic, read_bytes
 from nirlab.formats.stages import SUFFIXES, supported_stage
 from nirlab.formats.text import parse
 from nirlab.ir import Shader
+lazy from nirlab.formats.glsl import compile_glsl, compile_hlsl
+lazy from nirlab.formats.spirv import read_spirv
+lazy from nirlab.ir.serialize import deserialize
 
 _SPIRV_MAGICS = (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03")
 # A Mesa log may quote the GLSL too, so any sign of NIR decides.
@@ -35,19 +35,14 @@ def load_bytes(
     stage = supported_stage(stage) if stage else None
     data = decompress(data, name)
     language = _language(data, name)
-    # These readers are imported here so that a command on NIR text does not wait for them.
     if language == "spirv":
-        from nirlab.formats.spirv import read_spirv
-
         return read_spirv(data, name, entry=entry, stage=stage)
     if language in ("glsl", "hlsl"):
-        from nirlab.formats.glsl import compile_glsl, compile_hlsl
-
         compiler = compile_glsl if language == "glsl" else compile_hlsl
         return compiler(decode(data), stage, name, entry=entry)
     if language == "assembly":
         raise NirlabError(f"{name} is SPIR-V assembly; make a module of it with spirv-as")
-    shader = nirlab.deserialize(data) if language == "serialized" else parse(decode(data), name)
+    shader = deserialize(data) if language == "serialized" else parse(decode(data), name)
     if entry and entry != shader.entrypoint.name:
         raise NirlabError(f"{name}: its entry point is {shader.entrypoint.name}, not {entry}")
     if stage and shader.stage not in ("", stage):

@@ -1,7 +1,5 @@
 """The refusals that every reader gives for a shader that is too large."""
 
-from __future__ import annotations
-
 from nirlab.errors import LimitError
 from nirlab.limits import MAX_INSTRUCTIONS, MAX_NESTING
 

@@ -1,7 +1,5 @@
 """The shader stages, by the names that people and file suffixes give them."""
 
-from __future__ import annotations
-
 from nirlab.errors import NirlabError
 
 STAGES = ("vertex", "fragment", "compute")

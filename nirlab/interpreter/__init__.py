@@ -1,7 +1,5 @@
 """Runs a shader, with every invocation in a lane of a NumPy array."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Loads, stores and atomics, once their memory and offsets are known."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

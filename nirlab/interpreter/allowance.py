@@ -1,7 +1,5 @@
 """Holds a run to its limit on memory."""
 
-from __future__ import annotations
-
 import math
 import weakref
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Runs ALU instructions, and works out which of their results are in doubt."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Made-up inputs: fixed pseudo-random functions of a name and a place."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Storage images. A texel is up to four 32-bit channels; formats are not applied."""
 
-from __future__ import annotations
-
 import math
 import re
 from functools import cache

@@ -1,7 +1,5 @@
 """Everything that a run takes from outside: what the user gave, and what is made up."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Mapping, Sequence

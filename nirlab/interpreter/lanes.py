@@ -1,7 +1,5 @@
 """Which invocation each lane is, and the system values that follow from that."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple

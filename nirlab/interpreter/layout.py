@@ -1,7 +1,5 @@
 """Where a member of a block lies in the data that the user gave."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """What a compiler may change about arithmetic. Only comparisons ask."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """Memory as drivers address it once derefs are gone: by descriptor, slot and byte offset."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from functools import cache

@@ -1,7 +1,5 @@
 """Runs a shader's control flow. All lanes that wait at a block run it together."""
 
-from __future__ import annotations
-
 import heapq
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

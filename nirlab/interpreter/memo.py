@@ -1,7 +1,5 @@
 """Results that runs share. A pass changes little, so most of a run repeats the one before it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable
 from typing import Any
 

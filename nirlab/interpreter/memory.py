@@ -1,7 +1,5 @@
 """Bytes that lanes load and store: a row for each lane, workgroup or dispatch that has its own."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Picks the handler for an instruction."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from nirlab.interpreter import subgroups  # noqa: F401  (it registers its handlers)

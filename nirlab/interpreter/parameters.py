@@ -1,7 +1,5 @@
 """The arguments of an entry function that has parameters."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

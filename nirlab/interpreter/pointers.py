@@ -1,7 +1,5 @@
 """Pointers. They need no layout: each member of a struct is stored as an array of its own."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Finds data races. What a race decides is undefined, so a pass may change it."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from nirlab.interpreter.lanes import Lanes

@@ -3,8 +3,6 @@
 The earliest block goes first. A lane that goes round a loop waits at the loop's end for the rest.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from nirlab.analysis.flow import BlockGraph

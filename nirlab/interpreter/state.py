@@ -1,7 +1,5 @@
 """The state of a run, and of one call in it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
 

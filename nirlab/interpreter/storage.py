@@ -1,7 +1,5 @@
 """Finds the memory behind a variable, a descriptor or a slot, and opens it on first use."""
 
-from __future__ import annotations
-
 from typing import Any, cast
 
 import numpy as np

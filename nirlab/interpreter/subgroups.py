@@ -1,7 +1,5 @@
 """Operations across lanes: derivatives in a quad, and votes, shuffles and sums in a subgroup."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

@@ -1,7 +1,5 @@
 """System values, barriers, discard, and intrinsics that nirlab knows only by name."""
 
-from __future__ import annotations
-
 import operator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Texture operations: on the user's texels, or on a made-up smooth pattern."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Tells floats from integers by how they are used. A NIR value has only a size."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from nirlab.ir import Deref, Instr, Intrinsic

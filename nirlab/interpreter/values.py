@@ -1,7 +1,5 @@
 """What a value holds in each lane, and how far it can be trusted."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Any
 

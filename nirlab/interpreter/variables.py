@@ -1,7 +1,5 @@
 """Derefs and what goes through them, registers, and parameters."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Constants are unsigned bit patterns. These functions turn numbers into them and back."""
 
-from __future__ import annotations
-
 import math
 import struct
 from numbers import Integral

@@ -1,12 +1,10 @@
 """The builder: makes instructions and control flow at a cursor."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from numbers import Real
-from typing import Any, TypeVar
+from typing import Any
 
 from nirlab.errors import EditError
 from nirlab.ir import control_flow
@@ -33,7 +31,6 @@ from nirlab.ir.values import IDENTITY, Instr, Src, Value, format_channels
 from nirlab.ir.variables import Variable
 
 Operand = Value | Src
-_Kind = TypeVar("_Kind", bound=Instr)
 _CAST_LAYOUT = (("ptr_stride", 0), ("align_mul", 0), ("align_offset", 0))
 
 
@@ -77,15 +74,15 @@ class Builder:
             raise AttributeError(f"{op} is neither a Builder method nor an opcode{advice}")
         return partial(self.alu, op)
 
-    def build(
+    def build[Kind: Instr](
         self,
-        kind: type[_Kind],
+        kind: type[Kind],
         op: str,
         srcs: Iterable[Operand] = (),
         attrs: Any = None,
         bit_size: int = 0,
         num_components: int = 0,
-    ) -> _Kind:
+    ) -> Kind:
         """Make and insert any instruction."""
         instr = kind(self.impl, op, srcs, attrs, bit_size, num_components, self.notes)
         return instr.insert(self.cursor)
@@ -166,7 +163,7 @@ class Builder:
         labels = [None if param.name == "return" else param.name or None for param in callee.params]
         if len(arguments) != len(labels):
             raise EditError(f"{callee.name} takes {len(labels)} arguments, not {len(arguments)}")
-        srcs = map(Src, [self.value(argument) for argument in arguments], labels)
+        srcs = map(Src, [self.value(argument) for argument in arguments], labels, strict=True)
         return self.build(Call, "call", srcs, callee.name)
 
     def local(self, name: str, type: Type | str) -> Variable:

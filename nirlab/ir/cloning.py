@@ -1,9 +1,7 @@
 """Copying code. Every copy gets a new id, and notes which node it came from."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from nirlab.errors import EditError
 from nirlab.ir import surgery
@@ -17,9 +15,7 @@ from nirlab.ir.snapshot import freeze_body
 from nirlab.ir.tree import Block, Body, If, Node
 from nirlab.ir.values import Instr, Src, Value
 from nirlab.ir.variables import Variable
-
-if TYPE_CHECKING:
-    from nirlab.ir.shader import Shader
+lazy from nirlab.ir.shader import Shader
 
 
 def clone_instr(instr: Instr, replacements: Mapping[Value, Value] | None = None) -> Instr:

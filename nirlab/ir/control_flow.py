@@ -4,8 +4,6 @@ To move code, `extract` it and `reinsert` it. To copy it, see `cloning`. Jumps a
 removed like other instructions.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import cast
 

@@ -1,7 +1,5 @@
 """Cursors: places between instructions."""
 
-from __future__ import annotations
-
 from nirlab.errors import EditError
 from nirlab.ir.tree import Block, Body, Construct
 from nirlab.ir.values import Instr

@@ -28,8 +28,6 @@ Events name nodes by id and hold only frozen data, so they can be stored and rep
     replace          0               a snapshot
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from typing import Any, NamedTuple
 

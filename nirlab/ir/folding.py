@@ -2,6 +2,10 @@
 
 from functools import lru_cache
 
+lazy import numpy as np
+
+lazy from nirlab.ir.semantics import MEANINGS, bits_dtype, evaluate
+
 
 @lru_cache(maxsize=4096)
 def fold(op: str, *sources: tuple[int, tuple[int, ...]]) -> tuple[int, ...] | None:
@@ -9,10 +13,6 @@ def fold(op: str, *sources: tuple[int, tuple[int, ...]]) -> tuple[int, ...] | No
 
     None if nirlab does not know what `op` computes.
     """
-    import numpy as np  # It takes longer to import than a small shader takes to optimise.
-
-    from nirlab.ir.semantics import MEANINGS, bits_dtype, evaluate
-
     if op not in MEANINGS:
         return None
     arrays = [np.array(values, bits_dtype(bit_size)) for bit_size, values in sources]

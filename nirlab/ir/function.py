@@ -1,9 +1,7 @@
 """A function: its body, its locals, and the metadata that it keeps."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from nirlab.errors import EditError, MetadataError
 from nirlab.ir.events import ClosedJournal, Journal, Reason
@@ -13,12 +11,11 @@ from nirlab.ir.records import Param
 from nirlab.ir.tree import Block, Body, If, Loop, Node
 from nirlab.ir.values import Instr
 from nirlab.ir.variables import Variable
-
-if TYPE_CHECKING:
-    from nirlab.ir.shader import Shader
+lazy from nirlab.ir.cloning import clone_function
+lazy from nirlab.ir.printer import format_function
+lazy from nirlab.ir.shader import Shader
 
 _NAMED_BY_ID = (Instr, Node)
-_Derived = TypeVar("_Derived")
 
 
 class Function(ReadOnly):
@@ -48,8 +45,6 @@ class Function(ReadOnly):
         return f"<function {self.name}>"
 
     def __str__(self) -> str:
-        from nirlab.ir.printer import format_function
-
         return format_function(self)
 
     @property
@@ -89,14 +84,14 @@ class Function(ReadOnly):
         """The ifs and loops in the order that they end: each after those inside it."""
         return [block.prev for block in self.blocks if isinstance(block.prev, (If, Loop))]
 
-    def derived(self, compute: Callable[[Function], _Derived]) -> _Derived:
+    def derived[Derived](self, compute: Callable[[Function], Derived]) -> Derived:
         """`compute(self)`, for what follows from the blocks and edges alone.
 
         This only saves work. Unlike metadata it cannot go stale, and no pass can tell it is kept.
         """
         if compute not in self._derived:
             self._derived[compute] = compute(self)
-        result: _Derived = self._derived[compute]
+        result: Derived = self._derived[compute]
         return result
 
     def block_labels(self) -> dict[int, str]:
@@ -106,8 +101,6 @@ class Function(ReadOnly):
 
     def clone(self, name: str | None = None, shader: Shader | None = None) -> Function:
         """Add a copy of this function, with new ids, to its shader or to another."""
-        from nirlab.ir.cloning import clone_function
-
         return clone_function(self, shader or self.shader, name)
 
     def explain(self, template: str, *parts: object) -> None:

@@ -1,9 +1,7 @@
 """The kinds of instruction. They share one layout, and differ in what `attrs` holds."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from nirlab.errors import EditError
 from nirlab.ir.intrinsics import intrinsic_info
@@ -12,11 +10,9 @@ from nirlab.ir.opcodes import OPCODE_NAMES
 from nirlab.ir.types import Type
 from nirlab.ir.values import IDENTITY, Instr, Src, Value, parse_channels
 from nirlab.ir.variables import READ_ONLY_MODES, Variable
-
-if TYPE_CHECKING:
-    from nirlab.ir.cursor import Cursor
-    from nirlab.ir.function import Function
-    from nirlab.ir.tree import Block
+lazy from nirlab.ir.cursor import Cursor
+lazy from nirlab.ir.function import Function
+lazy from nirlab.ir.tree import Block
 
 # Named constants, in printed order. A value is an int if it is printed in decimal, and None
 # for a bare word.

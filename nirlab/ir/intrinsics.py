@@ -1,7 +1,5 @@
 """Intrinsics: how many sources each takes, and what a pass may do to it."""
 
-from __future__ import annotations
-
 from functools import cache
 from typing import NamedTuple
 

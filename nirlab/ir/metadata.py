@@ -1,7 +1,5 @@
 """The analyses whose results a function keeps, and whether each is still valid."""
 
-from __future__ import annotations
-
 from enum import IntFlag
 
 

@@ -1,7 +1,5 @@
 """ALU opcodes: their signatures. `semantics` says what each computes."""
 
-from __future__ import annotations
-
 import re
 from functools import cache
 from typing import NamedTuple

@@ -1,12 +1,10 @@
 """Prints today's NIR text."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from nirlab.ir.bits import as_float, as_signed, to_bits
 from nirlab.ir.function import Function
@@ -17,9 +15,7 @@ from nirlab.ir.tree import Block, If, Loop
 from nirlab.ir.types import Member
 from nirlab.ir.values import Instr, Src, format_channels
 from nirlab.ir.variables import Constant, Variable
-
-if TYPE_CHECKING:
-    from nirlab.ir.shader import Shader
+lazy from nirlab.ir.shader import Shader
 
 Labels = Mapping[int, str]  # what each block is called, by id
 

@@ -1,7 +1,5 @@
 """Fields are read-only from outside, so that no change to a shader goes unrecorded."""
 
-from __future__ import annotations
-
 from typing import NoReturn
 
 from nirlab.errors import EditError

@@ -3,8 +3,6 @@
 Successive snapshots share every record that did not change. The readers produce records too.
 """
 
-from __future__ import annotations
-
 from typing import Any, Literal, NamedTuple
 
 from nirlab.ir.types import Member

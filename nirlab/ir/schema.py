@@ -1,7 +1,5 @@
 """Checks that records from stored bytes hold what their annotations say, a field at a time."""
 
-from __future__ import annotations
-
 import typing
 from collections.abc import Sequence
 from itertools import chain
@@ -55,7 +53,7 @@ def _fit(values: Sequence[Any], hint: Any) -> bool:
     if origin is Literal:
         return all(value in arguments for value in values)
     types = set(map(type, values))
-    if origin in (typing.Union, UnionType):
+    if origin is UnionType:
         groups = [[value for value in values if type(value) is each] for each in types]
         return all(any(_fit(group, choice) for choice in arguments) for group in groups)
     if types != {origin or hint or NoneType}:
@@ -65,4 +63,4 @@ def _fit(values: Sequence[Any], hint: Any) -> bool:
     if arguments[-1] is ...:
         return _fit([*chain.from_iterable(values)], arguments[0])
     lengths, columns = set(map(len, values)), zip(*values, strict=True)
-    return lengths == {len(arguments)} and all(map(_fit, columns, arguments))
+    return lengths == {len(arguments)} and all(map(_fit, columns, arguments, strict=True))

@@ -6,8 +6,6 @@ that is itself a tuple is `[row]`, so what snapshots share is stored once. The o
 record's fields is part of the format.
 """
 
-from __future__ import annotations
-
 import json
 import zlib
 from collections.abc import Iterator

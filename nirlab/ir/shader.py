@@ -1,11 +1,8 @@
 """A shader: a header, variables and functions."""
 
-from __future__ import annotations
-
 import re
 from typing import Any, NoReturn
 
-import nirlab
 from nirlab.collector import without_collection
 from nirlab.errors import EditError, NirlabError, StaleReferenceError
 from nirlab.ir.events import SHADER, ClosedJournal, Journal
@@ -16,6 +13,8 @@ from nirlab.ir.records import BlockRecord, FunctionRecord, Header, Param, Snapsh
 from nirlab.ir.snapshot import freeze_function, thaw_function
 from nirlab.ir.types import Member, Type, glsl_type
 from nirlab.ir.variables import Variable
+lazy from nirlab.ir.printer import format_shader
+lazy from nirlab.ui import show
 
 _CONTENTS = ("header", "_variables", "_functions", "_names")
 
@@ -42,8 +41,6 @@ class Shader(ReadOnly):
                 self._thaw(record)
 
     def __str__(self) -> str:
-        from nirlab.ir.printer import format_shader
-
         return format_shader(self)
 
     def __repr__(self) -> str:
@@ -51,7 +48,7 @@ class Shader(ReadOnly):
         return f"<{self.stage or 'NIR'} shader of {count} instructions>"
 
     def _ipython_display_(self) -> None:
-        nirlab.show(self)
+        show(self)
 
     def __getattr__(self, name: str) -> NoReturn:
         if name in (*_CONTENTS, "journal"):

@@ -1,9 +1,7 @@
 """Freezing nodes into records, and thawing records into nodes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from nirlab.ir.function import Function
 from nirlab.ir.instrs import KINDS
@@ -18,9 +16,7 @@ from nirlab.ir.records import (
 )
 from nirlab.ir.tree import Block, BlockFields, Body, If, Loop, Node
 from nirlab.ir.values import Instr, InstrFields, Src, SrcFields, join
-
-if TYPE_CHECKING:
-    from nirlab.ir.shader import Shader
+lazy from nirlab.ir.shader import Shader
 
 
 def freeze_body(body: Body) -> tuple[NodeRecord, ...]:

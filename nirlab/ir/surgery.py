@@ -3,8 +3,6 @@
 They leave phis and metadata alone. Passes use `control_flow`, which is built on them.
 """
 
-from __future__ import annotations
-
 from nirlab.ir.function import Function
 from nirlab.ir.readonly import write
 from nirlab.ir.records import BlockRecord, NodeRecord

@@ -4,10 +4,8 @@ A list starts and ends with a block, and has a block between any two ifs or loop
 stored. They follow from the tree and its jumps, so no edit can leave them wrong.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from nirlab.errors import EditError
 from nirlab.ir.instrs import Jump, Phi
@@ -15,10 +13,8 @@ from nirlab.ir.metadata import Metadata
 from nirlab.ir.readonly import ReadOnly, write
 from nirlab.ir.records import BlockRecord, Mark, Notes
 from nirlab.ir.values import Instr, Src, Value
-
-if TYPE_CHECKING:
-    from nirlab.analysis.loops import LoopInfo
-    from nirlab.ir.function import Function
+lazy from nirlab.analysis.loops import LoopInfo
+lazy from nirlab.ir.function import Function
 
 
 class Body(ReadOnly):

@@ -1,7 +1,5 @@
 """The GLSL types of variables and derefs. An SSA value has only a bit size and a width."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from typing import NamedTuple

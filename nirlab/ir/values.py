@@ -3,21 +3,18 @@
 An instruction defines at most one value, so one object stands for both.
 """
 
-from __future__ import annotations
-
 from collections.abc import Container, Iterable, Sequence
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from nirlab.errors import EditError
 from nirlab.ir.metadata import Metadata
 from nirlab.ir.readonly import ReadOnly, write
 from nirlab.ir.records import NO_INDEX, NO_NOTES, InstrRecord, Notes, Tag
-
-if TYPE_CHECKING:
-    from nirlab.ir.cursor import Cursor
-    from nirlab.ir.function import Function
-    from nirlab.ir.tree import Block, If
+lazy from nirlab.ir.cursor import Cursor
+lazy from nirlab.ir.function import Function
+lazy from nirlab.ir.printer import format_instr
+lazy from nirlab.ir.tree import Block, If
 
 IDENTITY = tuple(tuple(range(width)) for width in range(17))
 _USER_ID = attrgetter("user.id")
@@ -105,7 +102,7 @@ class Src(SrcFields, ReadOnly):
         try:
             picked = parse_channels(channels) if isinstance(channels, str) else channels
             return Src(self.value, tuple([swizzle[channel] for channel in picked]))
-        except (ValueError, IndexError):
+        except ValueError, IndexError:
             raise EditError(f"{self!r} has no channels {channels!r}") from None
 
     def set(self, operand: Instr | Src) -> None:
@@ -200,8 +197,6 @@ class Instr(InstrFields, ReadOnly):
         return instr  # type: ignore[no-any-return]
 
     def __repr__(self) -> str:
-        from nirlab.ir.printer import format_instr
-
         return format_instr(self)
 
     @property

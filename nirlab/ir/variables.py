@@ -1,7 +1,5 @@
 """Variables and their initial values. Both are immutable, so snapshots share them."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from nirlab.ir.types import Type

@@ -1,11 +1,10 @@
 """What a pass is. The decorators here handle NIR's ritual: require, edit, preserve."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, overload
+lazy from annotationlib import Format
 
 from nirlab.analysis import require
 from nirlab.collector import without_collection
@@ -36,7 +35,7 @@ class Pass:
     def with_options(self, **options: Any) -> Pass:
         """The same pass, with keyword arguments for its body."""
         try:
-            inspect.signature(self.body).bind(None, **options)
+            inspect.signature(self.body, annotation_format=Format.STRING).bind(None, **options)
         except TypeError as error:
             raise NirlabError(f"{self.name} {error}") from None
         return replace(self, options={**self.options, **options})

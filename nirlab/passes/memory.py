@@ -1,7 +1,5 @@
 """What the passes over variables share."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 
 from nirlab.ir import Builder, Deref, Shader, Type, Variable

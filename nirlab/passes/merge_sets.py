@@ -5,8 +5,6 @@ run through the blocks in source order: a block's entry, each group of simultane
 and its exit.
 """
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple

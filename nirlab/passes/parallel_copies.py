@@ -1,25 +1,21 @@
 """Parallel copies: copies that all read before any of them writes."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from nirlab.ir import Block, Instr, ParallelCopy
 
-_Place = TypeVar("_Place", bound=Hashable)
 
-
-class Move(NamedTuple, Generic[_Place]):
-    target: _Place
-    source: _Place
+class Move[Place: Hashable](NamedTuple):
+    target: Place
+    source: Place
     breaks_cycle: bool  # `target` is a new temporary
 
 
-def sequence_copies(
-    copies: Mapping[_Place, _Place], new_temporary: Callable[[_Place], _Place]
-) -> Iterator[Move[_Place]]:
+def sequence_copies[Place: Hashable](
+    copies: Mapping[Place, Place], new_temporary: Callable[[Place], Place]
+) -> Iterator[Move[Place]]:
     """Moves that, one after another, do what `copies` (target: source) do all at once.
 
     A target can be written once no other copy still has to read it. When only cycles are left,
@@ -28,7 +24,7 @@ def sequence_copies(
     pending = {target: source for target, source in copies.items() if target != source}
     readers = Counter(pending.values())
     ready = [target for target in reversed(pending) if not readers[target]]
-    saved: dict[_Place, _Place] = {}
+    saved: dict[Place, Place] = {}
     unfinished = iter(list(pending))
     while pending:
         if not ready:

@@ -1,11 +1,10 @@
 """The passes by name, and the pipelines that are made of them."""
 
-from __future__ import annotations
-
 import importlib
 import re
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
+lazy import difflib
 
 from nirlab.errors import NirlabError, PassError
 from nirlab.ir import Shader
@@ -108,8 +107,6 @@ def get_pass(name: str) -> Pass:
     bare = name.removeprefix("nir_")
     bare = ALIASES.get(bare, bare)
     if bare not in PASS_NAMES:
-        import difflib
-
         known = [*PASS_NAMES, *PIPELINES]
         close = difflib.get_close_matches(bare, known, 1) or [n for n in known if bare in n]
         advice = f"Did you mean {close[0]}?" if close else f"There are: {', '.join(known)}"

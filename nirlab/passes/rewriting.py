@@ -1,7 +1,5 @@
 """Applies algebraic rules: matches a left side against instructions, and builds the right."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import lru_cache
 

@@ -9,8 +9,6 @@ value, and an upper-case one for a constant. `~>` marks a float rule that is not
 applied to arithmetic that is `exact`, or that has to preserve NaNs, infinities or signed zeros.
 """
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Callable

@@ -4,8 +4,6 @@ Phis and dominance make it hard to move code. So a pass parks the values concern
 moves the code freely, and lets SSA construction put back the phis that the new shape needs.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from nirlab.analysis import require

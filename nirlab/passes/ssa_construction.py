@@ -8,8 +8,6 @@
 Stores may write only some channels, so both steps follow each channel on its own.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from functools import partial

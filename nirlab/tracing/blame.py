@@ -1,7 +1,5 @@
 """Names the first pass that makes a shader invalid or changes what it computes."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Sequence

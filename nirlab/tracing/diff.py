@@ -1,7 +1,5 @@
 """What changed between two snapshots whose nodes share ids. Renumbering is not a change."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Puts a pass's events into words."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 

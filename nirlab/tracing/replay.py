@@ -1,7 +1,5 @@
 """Replays events on a thawed snapshot, to reach any moment inside a pass."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from nirlab.ir import (
@@ -82,7 +80,7 @@ class Replay:
         return value
 
     def _build(self, impl: Function, id: int, record: InstrRecord) -> None:
-        srcs = map(Src, [self._value(impl, src) for src in record.srcs], record.tags)
+        srcs = map(Src, [self._value(impl, src) for src in record.srcs], record.tags, strict=True)
         shape = record.bit_size, record.num_components
         next_id = impl.journal.next_id
         instr = KINDS[record.kind](impl, record.op, srcs, record.attrs, *shape, record.notes)
@@ -102,7 +100,9 @@ class Replay:
         self.nodes[id].srcs[position]._assign(self._value(impl, value), tag)
 
     def _set_srcs(self, impl: Function, id: int, values: tuple[int, ...], tags: Any) -> None:
-        self.nodes[id].set_srcs(map(Src, [self._value(impl, value) for value in values], tags))
+        self.nodes[id].set_srcs(
+            map(Src, [self._value(impl, value) for value in values], tags, strict=True)
+        )
 
     def _set_field(self, impl: Function, id: int, name: str, value: Any) -> None:
         self.nodes[id].set(**{name: value})

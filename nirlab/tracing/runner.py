@@ -1,12 +1,9 @@
 """Runs passes, records what they do, and holds them to their word."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-import nirlab
 from nirlab.analysis.metadata import MetadataState, expect_reset, stale_metadata, take_reset_flag
 from nirlab.analysis.revalidation import Revalidator
 from nirlab.collector import without_collection
@@ -18,6 +15,7 @@ from nirlab.passes.pipelines import Passes, plan, schedule
 from nirlab.progress import Progress
 from nirlab.tracing.replay import Replay
 from nirlab.tracing.steps import Step, Trace
+lazy from nirlab.ir.serialize import deserialize, serialize
 
 
 def _switch(variable: str) -> bool:
@@ -98,7 +96,7 @@ class Runner:
         journal.events = events
         try:
             progress = current(shader)
-        except (Exception, KeyboardInterrupt):
+        except Exception, KeyboardInterrupt:
             self._add_step(current, _salvage(previous.snapshot, events), True, events)
             raise
         finally:
@@ -160,7 +158,7 @@ class Runner:
         if self.checks.test_clone:
             shader.replace(shader.clone())
         if self.checks.test_serialize:
-            shader.replace(nirlab.deserialize(nirlab.serialize(shader)))
+            shader.replace(deserialize(serialize(shader)))
         if (self.checks.test_clone or self.checks.test_serialize) and step.metadata:
             for impl in shader.impls:
                 step.metadata[impl.id].restore(impl)

@@ -1,14 +1,11 @@
 """A trace: the shader after each pass, and the edits between."""
 
-from __future__ import annotations
-
 import weakref
 from collections import deque
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import overload
 
-import nirlab
 from nirlab.analysis.metadata import MetadataState
 from nirlab.errors import Fault, NirlabError
 from nirlab.files import PathLike
@@ -17,6 +14,8 @@ from nirlab.ir.events import ABOUT_METADATA, Event
 from nirlab.ir.records import BlockRecord
 from nirlab.tracing.narration import Edit, narrate
 from nirlab.tracing.replay import Replay
+lazy from nirlab.tracing.storage import save_trace
+lazy from nirlab.ui import export, show
 
 # Keeps the latest thawed shaders alive, so that `step.shader` is the same from line to line.
 _recently_thawed: deque[Shader] = deque(maxlen=4)
@@ -130,13 +129,11 @@ class Trace(Sequence[Step]):
 
     def save(self, path: PathLike) -> None:
         """Write the trace, edits and all, to a file that `nirlab.load_trace` opens."""
-        from nirlab.tracing.storage import save_trace
-
         save_trace(self, path)
 
     def export(self, path: PathLike) -> None:
         """Write the explorer for this trace as one offline HTML file."""
-        nirlab.export(self, path)
+        export(self, path)
 
     def _ipython_display_(self) -> None:
-        nirlab.show(self)
+        show(self)

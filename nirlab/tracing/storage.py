@@ -1,7 +1,5 @@
 """Traces as files, in the container that `serialize` describes."""
 
-from __future__ import annotations
-
 from nirlab.analysis.metadata import MetadataState
 from nirlab.collector import without_collection
 from nirlab.files import PathLike, read_bytes, write_bytes

@@ -4,8 +4,6 @@ A module may use `import { a, b } from "./path.js";`, and `export` before a decl
 module ends with its `export default`.
 """
 
-from __future__ import annotations
-
 import re
 from functools import cache
 from graphlib import TopologicalSorter

@@ -1,7 +1,5 @@
 """Dominance and liveness as data. Both are computed afresh, and never touch a shader's metadata."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from nirlab.analysis.bit_sets import BitSet

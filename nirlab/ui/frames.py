@@ -1,7 +1,5 @@
 """A frame: the shader at one moment, as the plain data that `static/frame.js` reads."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Sequence
 from operator import sub
 from typing import Any
@@ -107,7 +105,7 @@ def _columns(rows: list[Row]) -> list[Any]:
 
 
 def differences(numbers: Sequence[int]) -> list[int]:
-    return list(map(sub, numbers, (0, *numbers)))
+    return list(map(sub, numbers, (0, *numbers), strict=False))
 
 
 def block_entry(block: Block, labels: Labels, with_rows: bool = True) -> list[Any]:
@@ -119,7 +117,7 @@ def successor_ids(block: Block) -> list[int]:
     """Half way through an edit of control flow, an edge may lead nowhere."""
     try:
         return [successor.id for successor in block.successors if successor is not None]
-    except (EditError, KeyError):
+    except EditError, KeyError:
         return []
 
 

@@ -1,7 +1,5 @@
 """One line of help for each word that the views show."""
 
-from __future__ import annotations
-
 from functools import cache
 from pathlib import Path
 

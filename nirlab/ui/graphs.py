@@ -1,9 +1,8 @@
 """A function's graphs in networkx form, with blocks going by their labels."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+
+lazy import networkx as nx
 
 from nirlab.analysis.dominance import compute_dominance
 from nirlab.errors import LimitError, NirlabError
@@ -11,9 +10,7 @@ from nirlab.ir import Function, If
 from nirlab.ir.printer import Labels, format_instr
 from nirlab.ui.frames import Data, successor_ids
 from nirlab.ui.layout import layout
-
-if TYPE_CHECKING:
-    from nirlab.ui.layout import Graph
+lazy from nirlab.ui.layout import Graph
 
 # The size of a block's box, as static/boxes.js draws it.
 _CHAR_WIDTH, _ROW_HEIGHT, _BOX_MARGIN, _TITLE_HEIGHT = 7.2, 16, 30, 26
@@ -23,8 +20,6 @@ _STILL_BLOCKS, _STILL_LINES = 24, 12
 
 def cfg_graph(impl: Function, labels: Labels, printed: int | None = None) -> Graph:
     """Nodes have an `id` and, the first `printed` of them, `lines`. Edges may go `back`."""
-    import networkx as nx
-
     graph: Graph = nx.DiGraph(name=impl.name)
     blocks = (*impl.blocks, impl.end_block)
     place = {block.id: position for position, block in enumerate(blocks)}
@@ -45,8 +40,6 @@ def cfg_graph(impl: Function, labels: Labels, printed: int | None = None) -> Gra
 
 def dominator_graph(impl: Function, labels: Labels) -> Graph:
     """An edge leads from each block's immediate dominator. Nodes have an `id` and a `frontier`."""
-    import networkx as nx
-
     graph: Graph = nx.DiGraph(name=impl.name)
     table = compute_dominance(impl)
     for block, found in table.items():
@@ -72,8 +65,6 @@ def graph_of(kind: str, impl: Function, labels: Labels) -> Graph:
 
 def place_blocks(impl: Function, labels: Labels) -> Data:
     """Graphviz's layout of the control-flow graph, keyed by block id."""
-    import networkx as nx
-
     graph = cfg_graph(impl, labels)
     for _, data in graph.nodes(data=True):
         longest = max([_FEWEST_CHARS, *map(len, data["lines"])])
@@ -87,8 +78,6 @@ def place_blocks(impl: Function, labels: Labels) -> Data:
 
 def abridged(kind: str, impl: Function, labels: Labels) -> Graph:
     """The start of the graph, small enough for a still picture, saying what it leaves out."""
-    import networkx as nx
-
     graph = (
         cfg_graph(impl, labels, _STILL_BLOCKS) if kind == "cfg" else graph_of(kind, impl, labels)
     )

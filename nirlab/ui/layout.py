@@ -1,20 +1,18 @@
 """Graphviz: places a networkx graph as empty boxes, or draws it as a picture."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import graphviz
+lazy import networkx as nx
 
 from nirlab.errors import LimitError, NirlabError
 
-if TYPE_CHECKING:
-    import networkx as nx
-
-    Graph = nx.DiGraph[Any]
+type Graph = nx.DiGraph[Any]
 
 # A layout cannot be interrupted, and takes seconds at these sizes.
 _MOST_NODES = 5_000
@@ -99,8 +97,6 @@ def _check_size(graph: Graph) -> None:
 
 
 def _start_dot(graph: Graph) -> Any:
-    import graphviz
-
     is_large = len(graph) > _HURRY_FROM_NODES or _crossed_rows(graph) > _HURRY_FROM_ROWS
     effort = _HURRIED if is_large else {}
     return graphviz.Digraph(graph_attr={"ordering": "out", **_SPACING, **effort})
@@ -108,8 +104,6 @@ def _start_dot(graph: Graph) -> Any:
 
 def _crossed_rows(graph: Graph) -> int:
     """dot places a hidden node wherever an edge crosses a row, and its time follows their count."""
-    import networkx as nx
-
     order = list(nx.dfs_postorder_nodes(graph))[::-1]
     position = {node: index for index, node in enumerate(order)}
     row = dict.fromkeys(order, 0)
@@ -127,8 +121,6 @@ def _literal(text: object) -> str:
 
 
 def _plain_label(text: str) -> Any:
-    import graphviz
-
     return graphviz.nohtml(text)
 
 

@@ -1,7 +1,5 @@
 """Turns whatever a user hands to `explore` or `export` into tracks."""
 
-from __future__ import annotations
-
 import copy
 import os
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """What the pass list, the timeline and a value's history need to know about a step."""
 
-from __future__ import annotations
-
 from nirlab.analysis.metadata import ANALYSES
 from nirlab.ir import Metadata, Snapshot
 from nirlab.ir.records import BlockRecord, IfRecord, InstrRecord

@@ -1,7 +1,5 @@
 """The explorer as one HTML file, which carries every answer that its views can ask for."""
 
-from __future__ import annotations
-
 import base64
 import gzip
 import hashlib
@@ -22,7 +20,13 @@ from nirlab.ui.opening import open_tracks
 from nirlab.ui.outline import repeats_previous
 from nirlab.ui.session import Session
 
-STYLES = ("explorer.css", "overlays.css", "views.css", "listing.css", "timeline.css")
+STYLES: tuple[str, ...] = (
+    "explorer.css",
+    "overlays.css",
+    "views.css",
+    "listing.css",
+    "timeline.css",
+)
 _FORMAT_VERSION = 1
 # Dominance and liveness after every edit cost edits times instructions. Past this, a page has
 # them for the ends of the pass, and for the last few times that the pass itself computed them.

@@ -1,7 +1,5 @@
 """The inside of a pass: for each edit, what it changes in the frame before it."""
 
-from __future__ import annotations
-
 from itertools import islice
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """A widget that leaves a picture in the saved notebook, for readers without a kernel."""
 
-from __future__ import annotations
-
 import base64
 import html
 import uuid

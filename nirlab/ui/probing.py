@@ -1,7 +1,5 @@
 """Runs and blame, as the explorer shows them."""
 
-from __future__ import annotations
-
 import ast
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -30,7 +28,7 @@ def parse_inputs(text: str) -> dict[Any, Any]:
         is_plain = isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and not call.args
         if isinstance(call, ast.Call) and is_plain and all(word.arg for word in call.keywords):
             return {word.arg: ast.literal_eval(word.value) for word in call.keywords}
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+    except SyntaxError, ValueError, TypeError, RecursionError, MemoryError:
         pass
     raise NirlabError(f"write the inputs as names and plain values: {_EXAMPLE}")
 

@@ -1,7 +1,5 @@
 """Two pipelines on one shader. Their steps line up by how many have made progress."""
 
-from __future__ import annotations
-
 from nirlab.tracing.diff import diff
 from nirlab.tracing.matching import match
 from nirlab.tracing.steps import Trace

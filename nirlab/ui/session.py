@@ -4,8 +4,6 @@ A question is a list: the name of a method in `QUESTIONS` or `COMMANDS`, then it
 moment is a track, a step, and an edit of that step or None for the step's end.
 """
 
-from __future__ import annotations
-
 import json
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -29,6 +27,8 @@ from nirlab.ui.layout import to_dot
 from nirlab.ui.opening import open_tracks, read_data
 from nirlab.ui.patches import Playhead
 from nirlab.ui.tracks import Track
+lazy from nirlab.ui import probing
+lazy from nirlab.ui.glossary import glossary
 
 QUESTIONS = (
     *("catalog", "outline", "glossary", "frame", "findings", "source", "changes", "edits", "chunk"),
@@ -137,8 +137,6 @@ class Session:
         return {"start": start, "steps": steps, **ending}
 
     def glossary(self) -> Data:
-        from nirlab.ui.glossary import glossary  # It loads NumPy and every pass.
-
         return glossary()
 
     def frame(self, track: int, step: int) -> Data:
@@ -216,8 +214,6 @@ class Session:
         return {"frame": frame, "title": f"{ours.rival.title}, step {index}, {theirs.name}"}
 
     def run(self, track: int, step: int, typed: str | None) -> Data:
-        from nirlab.ui import probing  # It loads the interpreter.
-
         given = probing.parse_inputs(typed) if typed else self.inputs
         return probing.watch(Shader(self.step(track, step).snapshot), given)
 
@@ -228,8 +224,6 @@ class Session:
 
     def blaming(self, track: int) -> Data:
         """One more step of blame, so that a view can show progress and stop."""
-        from nirlab.ui import probing
-
         chosen = self.track(track)
         chosen.finish()
         under_way = self._blames.pop(chosen, None) or probing.accuse(chosen.trace, self.inputs)
@@ -288,7 +282,7 @@ class Session:
         shader, _ = self.moment(track, step, edit)
         try:
             return {str(impl.id): analysis(impl) for impl in shader.impls}
-        except (NirlabError, KeyError, AttributeError):
+        except NirlabError, KeyError, AttributeError:
             if edit is None and not self.step(track, step).faults:
                 raise
             raise NirlabError("the control flow is not whole at this moment") from None

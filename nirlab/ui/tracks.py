@@ -1,7 +1,5 @@
 """A track: one trace in the explorer's picker, whose passes may still have to run."""
 
-from __future__ import annotations
-
 import copy
 import traceback
 from collections.abc import Iterator
@@ -9,7 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 from time import monotonic
 
-import nirlab
 from nirlab.errors import NirlabError
 from nirlab.passes import Passes
 from nirlab.passes.pipelines import flatten, plan
@@ -19,7 +16,7 @@ from nirlab.tracing.runner import Runner
 from nirlab.tracing.steps import Step, Trace
 
 _SHORT = 16
-_OWN_FOLDER = str(Path(nirlab.__file__).parent)
+_OWN_FOLDER = str(Path(__file__).parents[1])
 
 
 class Track:

@@ -1,16 +1,13 @@
 """The explorer and its views, as ipywidgets."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import traitlets
 from IPython.display import display
 
-import nirlab
 from nirlab.collector import without_collection
 from nirlab.errors import NirlabError
 from nirlab.files import PathLike, write_bytes
@@ -26,9 +23,8 @@ from nirlab.ui.opening import open_tracks
 from nirlab.ui.page import STYLES, write_page
 from nirlab.ui.pictured import PicturedWidget
 from nirlab.ui.session import Session
-
-if TYPE_CHECKING:
-    from nirlab.ui.layout import Graph
+lazy from nirlab.course import explore_graph
+lazy from nirlab.ui.layout import Graph
 
 _SHARED = ("track", "step", "edit", "function", "selection")
 _FORMATS = {".svg": "svg", ".png": "png", ".dot": "dot", ".gv": "dot"}
@@ -312,7 +308,7 @@ def explore(thing: Any = None, passes: Passes | None = None, **options: Any) -> 
     if _is_graph(thing):
         if passes is not None:
             raise NirlabError("passes run on a shader, and this is a graph")
-        return nirlab.explore_graph(thing, **options)
+        return explore_graph(thing, **options)
     return Explorer(thing, passes, **options)
 
 

@@ -1,6 +1,5 @@
 import json
 import random
-import re
 import subprocess
 import sys
 import zlib
@@ -124,9 +123,7 @@ def test_the_core_loads_no_drawing_code():
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
 
 
-def test_the_stub_lists_the_public_names():
-    stub = Path(nirlab.__file__).with_suffix(".pyi").read_text()
-    assert sorted(re.findall(r" as (\w+)", stub)) == nirlab.__all__
+def test_every_public_name_can_be_imported():
     assert all(getattr(nirlab, name) for name in nirlab.__all__)
 
 

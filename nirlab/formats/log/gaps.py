@@ -1,7 +1,5 @@
 """Reads the text between two dumps: the names of passes, and news of a failed validation."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The index of a log: where its dumps are, and which of them show the same shader."""
 
-from __future__ import annotations
-
 import re
 from array import array
 from dataclasses import dataclass

@@ -3,8 +3,6 @@
 A pass leaves most kinds of line as they were, and another shader does not.
 """
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Finds where each dump starts. This is the only code that goes over all of a log."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

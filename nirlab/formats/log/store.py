@@ -1,7 +1,5 @@
 """A log's bytes, left on disk and read piece by piece."""
 
-from __future__ import annotations
-
 import io
 import os
 import tempfile

@@ -4,8 +4,6 @@ It is a vertex shader, the stage with the least around it: the parameter `a` is 
 `in_a`, and the result is the output `out`.
 """
 
-from __future__ import annotations
-
 from nirlab.collector import without_collection
 from nirlab.errors import LimitError
 from nirlab.formats.python.definition import Definition

@@ -1,15 +1,15 @@
 """A Python function as the compiler needs it: its syntax, its signature and the names it sees."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import inspect
 import re
 import textwrap
+from annotationlib import Format
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from types import LazyImportType
 from typing import Any
 
 from nirlab.errors import NirlabError, ParseError
@@ -43,8 +43,10 @@ class Definition:
         self.local_names = {*code.co_varnames, *code.co_cellvars}
         visible = ChainMap(_closure(function), function.__globals__, vars(builtins))
         mentioned = [node.id for node in ast.walk(self.tree) if isinstance(node, ast.Name)]
-        self.outside = {name: visible[name] for name in mentioned if name in visible}
-        self.signature = inspect.signature(function, follow_wrapped=False)
+        self.outside = {name: _resolved(visible[name]) for name in mentioned if name in visible}
+        self.signature = inspect.signature(
+            function, follow_wrapped=False, annotation_format=Format.STRING
+        )
         self._visible: Mapping[str, Any] = visible.new_child(dict(scope))
         self.params = self._params()
         with self.at(self.tree.returns or self.tree):
@@ -84,7 +86,7 @@ class Definition:
                     return array[self.annotation(base), length]
         try:
             code = compile(ast.Expression(node), self.file, "eval")
-            return eval(code, {}, self._visible)
+            return _resolved(eval(code, {}, self._visible))
         except (NameError, AttributeError, TypeError) as error:
             raise SubsetError(f"this is not a type: {error}") from None
 
@@ -101,6 +103,11 @@ class Definition:
             yield
         except SubsetError as error:
             raise self.error(node, str(error)) from None
+
+
+def _resolved(value: Any) -> Any:
+    """A module's dictionary holds a stand-in for each lazy import that it has not used yet."""
+    return value.resolve() if isinstance(value, LazyImportType) else value
 
 
 def _closure(function: Any) -> dict[str, Any]:

@@ -1,7 +1,5 @@
 """Compiles expressions."""
 
-from __future__ import annotations
-
 import ast
 import inspect
 from collections.abc import Callable, Iterator, Sequence
@@ -278,6 +276,8 @@ _CONSTRUCTS: dict[type, str] = {
     ast.Starred: "`*` unpacking",
     ast.ClassDef: "classes",
     ast.Delete: "`del`",
+    ast.TypeAlias: "`type` statements",
+    ast.TemplateStr: "strings",
 }
 
 

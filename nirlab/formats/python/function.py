@@ -1,7 +1,5 @@
 """The `shader` decorator, and the function that it makes."""
 
-from __future__ import annotations
-
 import functools
 import sys
 from collections.abc import Callable
@@ -9,12 +7,13 @@ from typing import Any, overload
 
 import numpy as np
 
-import nirlab
 from nirlab.errors import NirlabError
 from nirlab.formats.python.compiler import compile_shader, input_names, output_names
 from nirlab.formats.python.definition import Definition
 from nirlab.formats.python.types import dtype_of, shape_of, to_python
 from nirlab.ir import Shader, Type
+lazy from nirlab import interpreter
+lazy from nirlab.ui import show
 
 
 class ShaderFunction:
@@ -37,7 +36,7 @@ class ShaderFunction:
         return f"<shader function {self.definition.name}>"
 
     def _ipython_display_(self) -> None:
-        nirlab.show(self.shader)
+        show(self.shader)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return self.using(self.shader)(*args, **kwargs)
@@ -59,7 +58,7 @@ def _call(definition: Definition, shader: Shader, /, *args: Any, **kwargs: Any) 
             input_names(definition), definition.params.items(), strict=True
         )
     }
-    run = nirlab.run(shader, inputs=inputs)
+    run = interpreter.run(shader, inputs=inputs)
     if any(np.any(run.undefined[name]) for name in output_names(definition)):
         raise NirlabError(
             f"{definition.name}: the result is undefined for these arguments. It may depend on an "

@@ -1,7 +1,5 @@
 """The functions of Python and of `math` that a shader can call."""
 
-from __future__ import annotations
-
 import ast
 import inspect
 import math

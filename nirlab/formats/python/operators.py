@@ -1,7 +1,5 @@
 """Python's operators as NIR opcodes."""
 
-from __future__ import annotations
-
 import ast
 import operator
 from collections.abc import Callable

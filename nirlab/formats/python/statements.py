@@ -1,7 +1,5 @@
 """Compiles statements. Each that is compiled says whether control can go on past it."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager

@@ -1,7 +1,5 @@
 """What an expression gives, and how it is converted and stored."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -98,7 +96,7 @@ def convert(b: Builder, term: Term, type: Type) -> Typed:
     if not isinstance(term, Typed):
         try:
             number = {"float": float, "bool": bool}.get(type.base, int)(term)
-        except (OverflowError, ValueError):
+        except OverflowError, ValueError:
             raise SubsetError(f"this number does not fit in {type}") from None
         return Typed(b.const(number, type.bit_size), element_of(type))
     source, target = term.type, resized(type, term.type.length)

@@ -1,8 +1,6 @@
 """The types that a Python shader's annotations can name."""
 
-from __future__ import annotations
-
-from typing import Any, get_args, get_origin
+from typing import Any, TypeAliasType, get_args, get_origin
 
 import numpy as np
 
@@ -56,7 +54,19 @@ class _Family:
 array, vector = _Family("array"), _Family("vector")
 
 
+def _unaliased(annotation: object) -> object:
+    seen = []
+    while isinstance(annotation, TypeAliasType) and annotation not in seen:
+        seen.append(annotation)
+        try:
+            annotation = annotation.__value__
+        except (NameError, AttributeError, TypeError, RecursionError) as error:
+            raise SubsetError(f"{seen[-1]} is not a type: {error}") from None
+    return annotation
+
+
 def find_type(thing: object) -> Type | None:
+    thing = _unaliased(thing)
     if isinstance(thing, ShaderType):
         return thing.type
     if not isinstance(thing, type):
@@ -80,6 +90,7 @@ def type_named(annotation: object) -> Type:
 
 
 def result_types(annotation: object) -> tuple[Type, ...]:
+    annotation = _unaliased(annotation)
     if get_origin(annotation) is not tuple:
         return () if annotation is None else (type_named(annotation),)
     if len(get_args(annotation)) < 2:

@@ -1,7 +1,5 @@
 """Arithmetic on scalars and vectors: operators, comparisons, conversions and derivatives."""
 
-from __future__ import annotations
-
 import math
 
 from nirlab.formats.spirv.binary import DamagedError, Inst, UnsupportedError

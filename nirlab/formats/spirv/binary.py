@@ -1,7 +1,5 @@
 """From bytes to instructions, and from SPIR-V's numbers to its names."""
 
-from __future__ import annotations
-
 import struct
 from array import array
 from collections.abc import Iterator, Sequence

@@ -4,8 +4,6 @@ A composite argument is passed one vector at a time, and a pointer or an image a
 comes back through a pointer, which is the first parameter.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from nirlab.formats.sizes import check_instructions

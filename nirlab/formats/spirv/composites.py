@@ -1,7 +1,5 @@
 """Building vectors, matrices, arrays and structs, and taking them apart."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from nirlab.formats.spirv.binary import DamagedError, Inst

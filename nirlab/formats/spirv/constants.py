@@ -1,7 +1,5 @@
 """Constants. A specialisation constant takes its default value."""
 
-from __future__ import annotations
-
 from nirlab.formats.sizes import check_instructions
 from nirlab.formats.spirv.binary import DamagedError, Inst, UnsupportedError, name_of
 from nirlab.formats.spirv.context import Context, Data, as_value

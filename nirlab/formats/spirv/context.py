@@ -4,11 +4,9 @@ A vector is one SSA value. A matrix, an array or a struct is a tuple of its part
 pointers become instructions anew wherever they are used.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from nirlab.formats.sizes import check_instructions
 from nirlab.formats.spirv.binary import DamagedError, Inst, UnsupportedError
@@ -41,7 +39,7 @@ class Pointer:
 
 
 # A sampled image is an image and a sampler; a texel's pointer, an image, a place and a sample.
-Data: TypeAlias = "Value | Pointer | tuple[Data, ...]"
+type Data = "Value | Pointer | tuple[Data, ...]"
 Handler = Callable[["Context", Inst], "Data | None"]
 
 HANDLERS: dict[str, Handler] = {}

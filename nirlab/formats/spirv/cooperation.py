@@ -1,7 +1,5 @@
 """How invocations work together: barriers, atomics, subgroup operations and helper lanes."""
 
-from __future__ import annotations
-
 from nirlab.formats.spirv import memory
 from nirlab.formats.spirv.arithmetic import bitcast, pairs
 from nirlab.formats.spirv.binary import Inst, UnsupportedError

@@ -1,7 +1,5 @@
 """The entry point: which one is meant, whether nirlab can take it, and the header that it gives."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 from nirlab.errors import NirlabError

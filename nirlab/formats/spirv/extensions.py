@@ -1,7 +1,5 @@
 """Arithmetic that extensions bring: integer dot products, and AMD's min3, max3 and mid3."""
 
-from __future__ import annotations
-
 from functools import reduce
 
 from nirlab.formats.spirv.arithmetic import bitcast

@@ -1,7 +1,5 @@
 """Textures become `tex` instructions, and storage images become intrinsics."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from nirlab.formats.spirv import memory

@@ -4,8 +4,6 @@ The two sides of a selection may meet before its merge block, as may those of a 
 loop's header. Such a join has to follow its immediate dominator's if, as a merge block would.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from nirlab.analysis.dominance import DominatorTree

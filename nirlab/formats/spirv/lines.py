@@ -1,7 +1,5 @@
 """Debug information: the source that a module carries, and the line that code comes from."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 

@@ -1,7 +1,5 @@
 """Matrix arithmetic. NIR has none, so a matrix is a tuple of column vectors."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cache
 

@@ -1,7 +1,5 @@
 """Pointers, loads and stores. A composite moves one vector at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """A module sorted into its sections: names, decorations, entry points, globals and functions."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple

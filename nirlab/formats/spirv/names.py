@@ -1,7 +1,5 @@
 """A module may call things anything. NIR text tells them apart by name, and has to read back."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 

@@ -3,8 +3,6 @@
 As in Mesa, a SPIR-V phi is a store at the end of each predecessor and a load in its place.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 
 from nirlab.analysis.dominance import dominator_tree

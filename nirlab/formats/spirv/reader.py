@@ -5,8 +5,6 @@
 and hands its instructions to the handlers that the other files register.
 """
 
-from __future__ import annotations
-
 from graphlib import CycleError, TopologicalSorter
 
 from nirlab.analysis.validation import find_faults
@@ -52,7 +50,7 @@ def read_spirv(
             module.read(data)
             source = source or module.lines.source(name)
             return _translate(module, choose_entry_point(module, entry, stage), source)
-    except (LookupError, ValueError, EditError):
+    except LookupError, ValueError, EditError:
         # Handlers unpack their operands and look up ids without asking first.
         error: NirlabError = DamagedError("an instruction's operands do not fit it")
     except NirlabError as refusal:

@@ -1,7 +1,5 @@
 """GLSL.std.450, the standard library. What has no opcode in NIR is spelled out as a formula."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 

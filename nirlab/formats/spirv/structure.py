@@ -16,13 +16,11 @@ A switch becomes a row of ifs, so every loop in the result is a loop of the sour
 The methods that would call each other recursively are generators, which yield the call instead.
 """
 
-from __future__ import annotations
-
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import reduce
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from nirlab.formats.sizes import check_nesting
 from nirlab.formats.spirv.binary import DamagedError, Inst, UnsupportedError
@@ -36,8 +34,7 @@ from nirlab.ir import Block, Body, Builder, Construct, Cursor, If, Value, Variab
 from nirlab.ir.records import Notes
 from nirlab.progress import Progress
 
-_Result = TypeVar("_Result")
-Task = Generator[Any, Any, _Result]
+type Task[Result] = Generator[Any, Any, Result]
 
 # A run of early exits would nest without end, so after this many the flag is used.
 _DEEPEST_SINKING = 8

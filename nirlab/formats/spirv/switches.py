@@ -1,7 +1,5 @@
 """The cases of a switch, ordered so that one that falls through comes before its target."""
 
-from __future__ import annotations
-
 from collections.abc import Container
 
 from nirlab.formats.spirv.binary import DamagedError, Inst

@@ -1,7 +1,5 @@
 """SPIR-V's types, and the GLSL types and struct layouts that stand for them in NIR."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Global variables: their modes, and the slots and qualifiers that Mesa gives them."""
 
-from __future__ import annotations
-
 import re
 
 from nirlab.formats.spirv.binary import Inst, UnsupportedError, name_of

@@ -1,10 +1,7 @@
 """Reads a function's body: its blocks, ifs and loops. Block labels and `else` may be left out."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from nirlab.formats.sizes import check_nesting
 from nirlab.formats.text.declarations import read_variable
@@ -23,9 +20,7 @@ from nirlab.ir.records import (
     NodeRecord,
     Notes,
 )
-
-if TYPE_CHECKING:
-    from nirlab.formats.text.old_syntax import Upgrader
+lazy from nirlab.formats.text.old_syntax import Upgrader
 
 _OLD_MARKS = re.compile(
     r"ssa_\d|/\*|\bintrinsic |\bg?r\d+\b|-%|\babs\(|\.sat\b|pass_flags|= \*?%|^call .*\w$"
@@ -83,8 +78,6 @@ class BodyReader:
             except UnreadableError:
                 if not _OLD_MARKS.search(line):
                     raise
-                from nirlab.formats.text.old_syntax import Upgrader  # Most text never needs it.
-
                 self.upgrader = Upgrader(self.scope, self.prologue)
         closed = False
         for today in self.upgrader.upgrade(line):

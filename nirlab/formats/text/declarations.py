@@ -1,7 +1,5 @@
 """Reads the lines that declare variables, functions and struct members."""
 
-from __future__ import annotations
-
 import re
 
 from nirlab.formats.text.scope import UnreadableError
@@ -78,7 +76,7 @@ def read_number(word: str, bit_size: int) -> int:
                 raise ValueError(word)
             return to_bits(float(word), bit_size)
         number = int(word, 16 if "x" in word else 10)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise UnreadableError(f"expected a {bit_size}-bit number, not `{word}`", word) from None
     if not -(1 << bit_size) < 2 * number < 2 << bit_size and number != -(1 << bit_size - 1):
         raise UnreadableError(f"{word} does not fit in {bit_size} bits", word)

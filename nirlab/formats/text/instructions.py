@@ -1,7 +1,5 @@
 """Reads one instruction into a record."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from functools import lru_cache

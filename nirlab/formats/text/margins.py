@@ -1,7 +1,5 @@
 """Finds NIR in text as people paste it: among other lines, and behind a prefix on each."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """What old opcodes, intrinsics and their indices are called today."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from typing import NamedTuple

@@ -3,8 +3,6 @@
 Today each of those takes instructions of its own, before or after the one at hand.
 """
 
-from __future__ import annotations
-
 import re
 from itertools import count
 from typing import NamedTuple

@@ -6,8 +6,6 @@ becomes a `@load_reg`, an `fneg`, the `fadd`, an `fsat` and a `@store_reg`. A li
 today's syntax already comes through unchanged, so dumps that mix the two can be read.
 """
 
-from __future__ import annotations
-
 import re
 
 from nirlab.formats.text import old_names

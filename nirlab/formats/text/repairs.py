@@ -1,7 +1,5 @@
 """Supplies what the text leaves out: values from outside it, edges, and constant indices."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from nirlab.analysis import require

@@ -1,7 +1,5 @@
 """What the reader knows while it is inside one function: values, blocks and variables by name."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Opcodes that move, gather, compare, convert and pack values."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from functools import partial

@@ -1,9 +1,8 @@
 """Floating-point opcodes."""
 
-from __future__ import annotations
-
 import math
 from functools import reduce
+lazy from fractions import Fraction
 
 import numpy as np
 
@@ -34,8 +33,6 @@ def _fsign(a: Array) -> Array:
 
 
 def _exact_fma(a: float, b: float, c: float) -> float:
-    from fractions import Fraction  # Slow to import, and rarely needed.
-
     if not (math.isfinite(a) and math.isfinite(b)):
         return a * b + c
     if not math.isfinite(c):
@@ -56,7 +53,7 @@ def _ffma(a: Array, b: Array, c: Array) -> Array:
     part = total - product
     error = (product - (total - part)) + (addend - part)
     inexact_and_even = np.isfinite(total) & (error != 0) & (total.view(np.int64) & 1 == 0)
-    return np.where(inexact_and_even, np.nextafter(total, error * np.inf), total)
+    return np.asarray(np.where(inexact_and_even, np.nextafter(total, error * np.inf), total))
 
 
 def _sum(a: Array) -> Array:

@@ -1,7 +1,5 @@
 """Integer and bitwise opcodes. Arithmetic wraps, and a division by zero gives 0."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The table of what each opcode computes, and the one way to evaluate it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Runs two shaders on the same inputs, and says whether the second may stand in for the first."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable
@@ -209,7 +207,7 @@ def _not_worth_the_wait(state: State) -> Array:
     steps = np.where(state.unfinished | state.skipped, _NEVER, state.steps)
     if state.cooperates:
         return np.asarray(steps == _NEVER)
-    is_kept = steps <= max(_QUICK_STEPS, np.sort(steps)[len(steps) // 2])
+    is_kept = steps <= max(_QUICK_STEPS, int(np.sort(steps)[len(steps) // 2]))
     for visitors in state.visitors.values():
         if np.count_nonzero(visitors & is_kept) < _WITNESSES:
             lanes = np.flatnonzero(visitors & (steps <= _WITNESS_STEPS))

@@ -1,7 +1,5 @@
 """Finds the results on which two runs disagree, where the first run's result is defined."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

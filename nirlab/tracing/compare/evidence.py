@@ -1,7 +1,5 @@
 """Turns a result that differs into a counterexample: the inputs, and where it first goes wrong."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from functools import cached_property

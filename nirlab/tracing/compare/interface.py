@@ -3,8 +3,6 @@
 If they do not, the same made-up data means something else to each, and a difference proves nothing.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 

@@ -5,8 +5,6 @@ difference at all. So both shaders are run again with every inexact operation di
 than its rounding. A difference stands only if the two ranges of results stay well apart.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

@@ -5,13 +5,10 @@ that is asked for starts the chain, which then grows in both directions. Jumping
 a fresh trace therefore reads that one alone; a later jump reads the dumps in between, once.
 """
 
-from __future__ import annotations
-
 from array import array
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from itertools import count
-from typing import Generic, TypeVar
 
 from nirlab.analysis.validation import find_faults
 from nirlab.collector import without_collection
@@ -22,23 +19,22 @@ from nirlab.progress import Progress
 from nirlab.tracing.matching import Outlined, pair, relabel
 
 _KEPT_NODES = 150_000  # in each cache; of any other dump, only the ids are kept
-_T = TypeVar("_T")
 
 
-class _Recent(Generic[_T]):
+class _Recent[T]:
     """The values used last, up to a total number of nodes."""
 
     def __init__(self) -> None:
-        self._entries: OrderedDict[int, tuple[_T, int]] = OrderedDict()
+        self._entries: OrderedDict[int, tuple[T, int]] = OrderedDict()
         self._nodes = 0
 
-    def get(self, key: int) -> _T | None:
+    def get(self, key: int) -> T | None:
         if key not in self._entries:
             return None
         self._entries.move_to_end(key)
         return self._entries[key][0]
 
-    def put(self, key: int, value: _T, nodes: int) -> _T:
+    def put(self, key: int, value: T, nodes: int) -> T:
         self._entries[key] = value, nodes
         self._nodes += nodes
         while self._nodes > _KEPT_NODES and len(self._entries) > 3:
@@ -108,7 +104,7 @@ class Chain:
                 try:
                     with without_collection():
                         self._assign(position, self._inherit(position, neighbour))
-                except (ParseError, LimitError):
+                except ParseError, LimitError:
                     continue  # Its own step says why; the steps beyond it still open.
                 self._first, self._last = min(self._first, position), max(self._last, position)
                 neighbour = position

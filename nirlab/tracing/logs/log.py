@@ -1,14 +1,11 @@
 """A log: a trace for each shader in it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import overload
 
-import nirlab
 from nirlab.collector import without_collection
 from nirlab.errors import NirlabError
 from nirlab.files import PathLike, decode, read_bytes
@@ -19,6 +16,7 @@ from nirlab.ir import Shader
 from nirlab.tracing.logs.chain import Chain
 from nirlab.tracing.logs.traces import LogStep, LogTrace, link
 from nirlab.tracing.steps import Trace
+lazy from nirlab.ui import export
 
 _LISTED = 12
 
@@ -71,7 +69,7 @@ class Log(Sequence[LogTrace]):
 
     def export(self, path: PathLike) -> None:
         """Write the explorer for this log as one offline HTML file."""
-        nirlab.export(self, path)
+        export(self, path)
 
 
 def open_log(path: PathLike) -> Log:

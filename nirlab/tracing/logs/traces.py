@@ -1,7 +1,5 @@
 """The trace of one shader in a log. Nothing is read until it is asked for."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from itertools import pairwise

@@ -4,8 +4,6 @@ Instructions are aligned as a diff aligns lines (`alignment`). Then blocks follo
 and loops around them, and variables from the derefs that name them (`pairing`).
 """
 
-from __future__ import annotations
-
 from itertools import count
 
 from nirlab.collector import without_collection

@@ -5,8 +5,6 @@ is unique within a gap, and those pairs cut the gap into smaller ones. Later rou
 keys, so an instruction that only depends on a changed one still finds its partner.
 """
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterable
 

@@ -1,7 +1,5 @@
 """A function as one row of items, each described without ids or numbers."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Hashable

@@ -1,7 +1,5 @@
 """Pairs functions, blocks and variables, given which instructions correspond."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 

@@ -1,7 +1,5 @@
 """Gives the nodes of a snapshot other ids."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from nirlab.ir import Snapshot, Variable

@@ -27,10 +27,9 @@ export function brief(text) {
  */
 export function pieces(row, frame, text = row.text) {
   const found = [];
-  let at = 0;
   const [start, word] = /^r\d+\b/.test(text) ? [] : (OPERATION.exec(text) ?? []);
   if (word) found.push({ text: start, class: "nl-op", word });
-  at = start?.length ?? 0;
+  let at = start?.length ?? 0;
   for (const match of text.matchAll(TOKEN)) {
     if (match.index < at) continue;
     const [token, comment, value, block] = match;
