@@ -12,6 +12,7 @@ from io import TextIOWrapper
 from typing import NoReturn, cast
 
 from nirlab import __version__
+from nirlab.cli.hurry import hurry
 from nirlab.errors import NirlabError
 
 EXIT_ERROR = 2
@@ -31,12 +32,10 @@ COMMANDS = {
 
 
 def start() -> NoReturn:
-    """The program. On a small shader, starting and stopping would take longer than the work."""
+    """The program, as opposed to `main`, may change how the process starts and stops."""
     status = None
     if sys.argv[1:2] == ["opt"]:
-        # NumPy would start threads for linear algebra, which nothing here uses.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        gc.set_threshold(200_000)
+        hurry()
         # The first to register runs last: all that it skips is taking the modules apart.
         atexit.register(lambda: status != 0 or os._exit(0))
     # What is printed is read back as UTF-8, whatever the locale says.
