@@ -48,12 +48,16 @@ def parse_xdsl(text: str) -> Any:
 
 
 def time_xdsl(text: str, repeats: int) -> list[float]:
-    from xdsl.transforms.common_subexpression_elimination import CommonSubexpressionElimination
+    from xdsl.transforms.common_subexpression_elimination import CommonSubexpressionEliminationPass
     from xdsl.transforms.constant_fold_interp import ConstantFoldInterpPass
-    from xdsl.transforms.dead_code_elimination import DeadCodeElimination
+    from xdsl.transforms.dead_code_elimination import DeadCodeEliminationPass
 
     module = parse_xdsl(text)
-    passes = [DeadCodeElimination(), CommonSubexpressionElimination(), ConstantFoldInterpPass()]
+    passes = [
+        DeadCodeEliminationPass(),
+        CommonSubexpressionEliminationPass(),
+        ConstantFoldInterpPass(),
+    ]
     return [
         seconds(lambda: parse_xdsl(text), repeats),
         *[seconds(work, repeats) for work in (module.__str__, module.verify, module.clone)],
