@@ -56,6 +56,7 @@ def read_instr(line: str, scope: Scope) -> InstrRecord:
     operands, digits = scope.operands, name[1:]
     if name[0] != "%" or not digits.isdecimal() or len(digits) > 9 or name in operands:
         return _read_any(line, scope)
+    number = scope.shared_numbers.get(number := int(digits), number)
     if op in _OPCODES:  # Arithmetic, if it reads values as earlier lines did.
         known = [*map(operands.get, rest.split(", "))]
         if None in known:
@@ -64,10 +65,10 @@ def read_instr(line: str, scope: Scope) -> InstrRecord:
         bit_size, width = _SHAPES[shape]
         srcs, tags = zip(*known)  # noqa: B905 (the keyword would cost a tenth of the time)
         tags = scope.shared_tags.setdefault(tags, tags)
-        fields = (id, "alu", _OPCODES[op], (), bit_size, width, srcs, tags, int(digits), NO_NOTES)
+        fields = (id, "alu", _OPCODES[op], (), bit_size, width, srcs, tags, number, NO_NOTES)
     elif twin := scope.sourceless.get((shape, op, rest)):
         id = scope.new_id()
-        fields = (id, *twin[1:8], int(digits), twin.notes)
+        fields = (id, *twin[1:8], number, twin.notes)
         scope.note_constant(id, twin)
     else:
         record = _read_any(line, scope)

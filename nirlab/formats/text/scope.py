@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import tee
 
 from nirlab.ir.records import NO_INDEX, InstrRecord, Tag
 from nirlab.ir.values import IDENTITY, parse_channels
@@ -29,7 +30,9 @@ class Scope:
     def __init__(
         self, ids: Iterator[int], variables: dict[str, Variable], notices: list[Notice], line: int
     ) -> None:
-        self.new_id = ids.__next__
+        # Ids and SSA indices run over much the same numbers, and each int object takes 32 bytes.
+        self.shared_numbers: dict[int, int] = {}
+        self.new_id = map(self.shared_numbers.setdefault, *tee(ids), strict=False).__next__
         self.line = line
         self.notices = notices
         self.globals = variables
