@@ -19,7 +19,7 @@ import { boundsOf, drawEdge } from "./edges.js";
  * @typedef {{boxes: Box[], edges: Edge[], heirs?: Map<any, any>, width: number, height: number}} Picture
  */
 
-const BAND = 480; // Tall boxes are drawn in bands of this height.
+const BAND = 160; // Tall boxes are drawn in bands of this height.
 const SMALLEST_TEXT_SCALE = 0.36;
 const MOST_BLANK = 0.2;
 const MOST_GLIDING = 40;

@@ -6,7 +6,8 @@ import { validityNote } from "./validity.js";
 import { liveAt, pointsOf } from "./ranges.js";
 
 // In a larger function, the table shows a few blocks, from the one that is looked at.
-const [MOST_BLOCKS, BLOCKS_OF_MANY] = [40, 6];
+// It shows fewer where the sets are large: the rest would be below the edge, and delay each step.
+const [MOST_BLOCKS, BLOCKS_OF_MANY, BLOCKS_OF_CROWDED] = [40, 6, 3];
 const MOST_VALUES = 24; // in a set, unless its block is selected
 
 export function livenessView(store) {
@@ -50,8 +51,11 @@ export function livenessView(store) {
     if (!liveness) return;
     if (liveness.failure) return void put(table, h("div.nl-remark", {}, liveness.failure));
     const all = scene.frame.blocksOf(scene.fn).slice(0, -1);
-    const start = clamp(all.indexOf(home), 0, all.length - BLOCKS_OF_MANY);
-    const shown = all.length > MOST_BLOCKS ? all.slice(start, start + BLOCKS_OF_MANY) : all;
+    const entry = pointsOf(liveness).get((home ?? all[0]).id)?.in;
+    const count =
+      liveAt(liveness, entry).length > MOST_VALUES / 2 ? BLOCKS_OF_CROWDED : BLOCKS_OF_MANY;
+    const start = clamp(all.indexOf(home), 0, all.length - count);
+    const shown = all.length > MOST_BLOCKS ? all.slice(start, start + count) : all;
     const rows = shown.map((block) =>
       h(
         "tr",

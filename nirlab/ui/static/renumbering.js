@@ -3,7 +3,9 @@ import { animate, h, plural, put, remember, svg } from "./dom.js";
 import { showsRenumbering } from "./boxes.js";
 import { tint } from "./code.js";
 
-const [CELL, GAP_CELL, MOST_VALUES] = [26, 7, 120];
+const [CELL, GAP_CELL] = [26, 7];
+// Each value is drawn and animated, so a large function gets only a sample.
+const [MOST_VALUES, VALUES_OF_MANY] = [120, 40];
 const LONGEST_GAP_DRAWN = 6;
 
 export function renumberingView(store) {
@@ -19,7 +21,7 @@ export function renumberingView(store) {
       .map(([id]) => ({ id, old: number(base, id), now: number(frame, id) }))
       .sort((a, b) => a.old - b.old);
     const gaps = (values.at(-1)?.old ?? -1) + 1 - values.length;
-    const shown = values.slice(0, MOST_VALUES);
+    const shown = values.length > MOST_VALUES ? values.slice(0, VALUES_OF_MANY) : values;
     const places = new Map(
       shown.toSorted((a, b) => a.now - b.now).map(({ id }, i) => [id, i * CELL]),
     );

@@ -66,9 +66,6 @@ export function timelineView(store) {
     const shown = steps
       .filter((step) => !skips || matters(step))
       .slice(start, start + MOST_COLUMNS);
-    const most = [0, 1].map((i) =>
-      shown.reduce((top, step) => Math.max(top, sizeOf(step)?.[i] ?? 0), 1),
-    );
     const label = (step, position) => {
       if (shown.length <= MOST_NAMED) return `${step.index} ${bareName(step.name)}`;
       const isCrowded = step.index >= 100 && shown.length > MOST_NUMBERED / 2 && position % 2;
@@ -82,12 +79,26 @@ export function timelineView(store) {
           class: !matters(step) && "is-idle",
           onclick: () => store.go({ step: step.index }),
         },
-        drawSize(step, most),
+        h("div.nl-size"),
         analyses.map((name) => drawCell(step, name, step.metadata?.[fn]?.[name])),
         h("div.nl-step-label", {}, label(step, position)),
       );
     put(grid, shown.map(column)).classList.toggle("is-named", shown.length <= MOST_NAMED);
-    return {};
+    return shown;
+  });
+
+  // Sizes come one by one after the steps, and drawing every column again for each would be slow.
+  const drawn = new WeakMap();
+  const drawSizes = remember((shown) => {
+    const most = [0, 1].map((i) =>
+      shown.reduce((top, step) => Math.max(top, sizeOf(step)?.[i] ?? 0), 1),
+    );
+    shown.forEach((step, position) => {
+      const column = grid.children[position];
+      const key = sizeOf(step) && `${sizeOf(step)} of ${most}`;
+      if (drawn.get(column) !== key) column.firstChild.replaceWith(drawSize(step, most));
+      drawn.set(column, key);
+    });
   });
 
   const mark = remember((_, step) => {
@@ -162,7 +173,9 @@ export function timelineView(store) {
     const skips = isSkipping(store) && !analyses.length;
     const place = skips ? steps.slice(0, step).filter(matters).length : step;
     const page = Math.floor(place / (MOST_COLUMNS / 2));
-    mark(drawGrid(steps, fn?.id, skips, page, analyses, store.link.changesKnown), step);
+    const shown = drawGrid(steps, fn?.id, skips, page, analyses);
+    drawSizes(shown, store.link.changesKnown);
+    mark(shown, step);
     drawNames(scene, analyses, scene.edit === null ? sizeOf(steps[step]) : undefined);
   }
 
