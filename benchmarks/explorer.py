@@ -68,9 +68,18 @@ def report(what: str, times: list[float], peer: float) -> None:
     )
 
 
-def measure_widget(notebook: Notebook, path: Path) -> None:
-    peer = dot_milliseconds(path)
-    print(f"{path.name}: dot -Tsvg draws its CFG in {peer:.0f} ms")
+def measure_widgets(notebook: Notebook, title: str, paths: list[Path]) -> None:
+    peer = statistics.median(map(dot_milliseconds, paths))
+    print(f"{title}: dot -Tsvg draws the CFG in {peer:.0f} ms")
+    pooled: dict[str, list[float]] = {}
+    for path in paths:
+        for what, times in widget_times(notebook, path):
+            pooled.setdefault(what, []).extend(times)
+    for what, times in pooled.items():
+        report(what, times, peer)
+
+
+def widget_times(notebook: Notebook, path: Path) -> Iterator[tuple[str, list[float]]]:
     firsts = []
     for _ in range(3):
         notebook.command("notebook:clear-all-cell-outputs")
@@ -78,20 +87,20 @@ def measure_widget(notebook: Notebook, path: Path) -> None:
         cell.scroll_into_view_if_needed()
         notebook.page.wait_for_timeout(1500)
         firsts.append(notebook.page.evaluate(_FIRST_PICTURE))
-    report("first picture", firsts, peer)
+    yield "first picture", firsts
     root = cell.locator(".nl")
     root.scroll_into_view_if_needed()
     steps = ["ArrowRight", 40, PAUSE_MS]
-    report("steps, while passes run", root.evaluate(_PRESSES, steps), peer)
+    yield "steps, while passes run", root.evaluate(_PRESSES, steps)
     notebook.evaluate("explorer.trace")
     root.press("Home")
     notebook.page.wait_for_timeout(3000)
-    report("steps, afterwards", root.evaluate(_PRESSES, steps), peer)
+    yield "steps, afterwards", root.evaluate(_PRESSES, steps)
     busiest = "max(range(len(explorer.trace)), key=lambda i: len(explorer.trace[i].events))"
     notebook.run(f"explorer.step = {busiest}; explorer.edit = 0")
     root.scroll_into_view_if_needed()
     notebook.page.wait_for_selector('.nl[data-edit="0"]')
-    report("edits in a pass", root.evaluate(_PRESSES, ["ArrowRight", 25, PAUSE_MS // 2]), peer)
+    yield "edits in a pass", root.evaluate(_PRESSES, ["ArrowRight", 25, PAUSE_MS // 2])
 
 
 def block_moves(browser: Any, folder: Path, trace: Trace, engine: str) -> list[float | None]:
@@ -159,7 +168,7 @@ def measure_page(browser: Any, folder: Path, log: Path) -> None:
 
 def main() -> None:
     corpus = Path(os.environ["NIRLAB_CORPUS"]) if os.environ.get("NIRLAB_CORPUS") else None
-    shaders = [nirlab.example("collatz.nir"), *([corpus / "large/ssa.nir.gz"] if corpus else [])]
+    lessons = sorted(nirlab.example("gcd.nir").parent.glob("*.nir"))
     with tempfile.TemporaryDirectory() as name, chromium() as browser:
         folder = Path(name)
         with jupyter_lab(folder) as server:
@@ -167,8 +176,9 @@ def main() -> None:
             # Imports are paid once a kernel, and are not counted.
             notebook.run("import nirlab; nirlab.explore(nirlab.example('gcd.nir'))")
             notebook.page.wait_for_selector(".nl-row")
-            for path in shaders:
-                measure_widget(notebook, path)
+            measure_widgets(notebook, "The examples", lessons)
+            if corpus:
+                measure_widgets(notebook, "The large shader", [corpus / "large/ssa.nir.gz"])
             notebook.close()
         for what, traces in movement_samples(corpus):
             measure_movement(browser, folder, what, traces)
