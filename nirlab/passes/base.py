@@ -1,10 +1,10 @@
 """What a pass is. The decorators here handle NIR's ritual: require, edit, preserve."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, overload
-lazy from annotationlib import Format
 
 from nirlab.analysis import require
 from nirlab.collector import without_collection

@@ -9,8 +9,7 @@ from nirlab.errors import LimitError, NirlabError
 from nirlab.ir import Function, If
 from nirlab.ir.printer import Labels, format_instr
 from nirlab.ui.frames import Data, successor_ids
-from nirlab.ui.layout import layout
-lazy from nirlab.ui.layout import Graph
+from nirlab.ui.layout import Graph, layout
 
 # The size of a block's box, as static/boxes.js draws it.
 _CHAR_WIDTH, _ROW_HEIGHT, _BOX_MARGIN, _TITLE_HEIGHT = 7.2, 16, 30, 26

@@ -18,13 +18,12 @@ from nirlab.tracing.steps import Trace
 from nirlab.ui import graphs
 from nirlab.ui.bundle import STATIC, bundle, stylesheet
 from nirlab.ui.frames import find_node, value_label
-from nirlab.ui.layout import draw
+from nirlab.ui.layout import Graph, draw
 from nirlab.ui.opening import open_tracks
 from nirlab.ui.page import STYLES, write_page
 from nirlab.ui.pictured import PicturedWidget
 from nirlab.ui.session import Session
 lazy from nirlab.course import explore_graph
-lazy from nirlab.ui.layout import Graph
 
 _SHARED = ("track", "step", "edit", "function", "selection")
 _FORMATS = {".svg": "svg", ".png": "png", ".dot": "dot", ".gv": "dot"}

@@ -39,7 +39,7 @@ def test_array_parameters_and_annotations_from_an_enclosing_function():
     size, row = 2, array[int, 2]
 
     @nirlab.shader
-    def f(m: array[row, 2], scale: float = 0.5) -> array[float, 2]:
+    def f(m: array[row, 2], scale: "float" = 0.5) -> array[float, 2]:  # noqa: UP037
         sums: float[2] = [0] * size
         for i in range(size):
             sums[i] = sum(m[i]) * scale

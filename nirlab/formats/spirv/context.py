@@ -39,7 +39,7 @@ class Pointer:
 
 
 # A sampled image is an image and a sampler; a texel's pointer, an image, a place and a sample.
-type Data = "Value | Pointer | tuple[Data, ...]"
+type Data = Value | Pointer | tuple[Data, ...]
 Handler = Callable[["Context", Inst], "Data | None"]
 
 HANDLERS: dict[str, Handler] = {}

@@ -56,7 +56,8 @@ def read_instr(line: str, scope: Scope) -> InstrRecord:
     operands, digits = scope.operands, name[1:]
     if name[0] != "%" or not digits.isdecimal() or len(digits) > 9 or name in operands:
         return _read_any(line, scope)
-    number = scope.shared_numbers.get(number := int(digits), number)
+    number = int(digits)
+    number = scope.shared_numbers.get(number, number)
     if op in _OPCODES:  # Arithmetic, if it reads values as earlier lines did.
         known = [*map(operands.get, rest.split(", "))]
         if None in known:

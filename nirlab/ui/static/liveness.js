@@ -51,11 +51,7 @@ export function livenessView(store) {
     if (!liveness) return;
     if (liveness.failure) return void put(table, h("div.nl-remark", {}, liveness.failure));
     const all = scene.frame.blocksOf(scene.fn).slice(0, -1);
-    const entry = pointsOf(liveness).get((home ?? all[0]).id)?.in;
-    const count =
-      liveAt(liveness, entry).length > MOST_VALUES / 2 ? BLOCKS_OF_CROWDED : BLOCKS_OF_MANY;
-    const start = clamp(all.indexOf(home), 0, all.length - count);
-    const shown = all.length > MOST_BLOCKS ? all.slice(start, start + count) : all;
+    const shown = all.length > MOST_BLOCKS ? blocksFrom(home, all, liveness) : all;
     const rows = shown.map((block) =>
       h(
         "tr",
@@ -90,4 +86,12 @@ export function livenessView(store) {
   }
 
   return { el, update };
+}
+
+function blocksFrom(home, all, liveness) {
+  const entry = pointsOf(liveness).get((home ?? all[0]).id)?.in;
+  const isCrowded = liveAt(liveness, entry).length > MOST_VALUES / 2;
+  const count = isCrowded ? BLOCKS_OF_CROWDED : BLOCKS_OF_MANY;
+  const start = clamp(all.indexOf(home), 0, all.length - count);
+  return all.slice(start, start + count);
 }
