@@ -167,21 +167,22 @@ function drawLine(store, { row, from, mark, text, was, help }, { lead, room, w, 
   const faults = faultsOf(from, row.id);
   const isWhole = all.at(-1)?.text !== "…" && text === row.text && !faults.length;
   const about = isWhole ? null : [help ?? fullText(row), ...faults].join("\n");
+  const transform = `translate(0 ${y})`; // Its text then needs no new layout when it moves.
   const isBranch = isIf(row) && from === store.scene.frame && store.scene.fn.structured;
   return svg(
     "g.nl-row",
-    { class: rowClasses(store, row, mark), "data-id": row.id, "data-help": about },
-    svg("rect", { x: 1, y, width: w - 2, height: ROW }),
+    { class: rowClasses(store, row, mark), "data-id": row.id, "data-help": about, transform },
+    svg("rect", { x: 1, width: w - 2, height: ROW }),
     (mark || faults.length) &&
-      svg("text.nl-sign", { x: 6, y: y + 12 }, faults.length ? "!" : SIGNS[mark]),
-    svg("text.nl-code", { x: GUTTER, y: y + 12 }, spans(store, all, svg, "tspan")),
+      svg("text.nl-sign", { x: 6, y: 12 }, faults.length ? "!" : SIGNS[mark]),
+    svg("text.nl-code", { x: GUTTER, y: 12 }, spans(store, all, svg, "tspan")),
     result &&
       svg(
         "text.nl-code.nl-result",
-        { x: w - 8, y: y + 12, "data-help": run.values[row.id].join(", ") },
+        { x: w - 8, y: 12, "data-help": run.values[row.id].join(", ") },
         truncate([{ text: result }], RESULT_CHARS - 1).map((piece) => piece.text),
       ),
-    isBranch && foldButton(row.id, w - 18, y + 1, false),
+    isBranch && foldButton(row.id, w - 18, 1, false),
   );
 }
 

@@ -1,5 +1,6 @@
 // The sentence that says what is shown, and whatever went wrong or was assumed there.
 import { button, h, plural, put, remember } from "./dom.js";
+import { patch } from "./patching.js";
 import { SIGNS } from "./compare.js";
 import { chip, prose } from "./code.js";
 import { nextChange, stepInside, stepOut } from "./moves.js";
@@ -60,7 +61,7 @@ export function captionView(store) {
         h("span.nl-what", {}, prose(current.text)),
       );
       const leave = button("Step out", "Show the end of the pass (↑)", () => stepOut(store));
-      return void put(
+      return void patch(
         sentence,
         name,
         h("span.nl-dim.nl-position", {}, `edit ${edit + 1} of ${step.edits}`),
@@ -76,7 +77,7 @@ export function captionView(store) {
       step.index === 0 && scene.steps.length > 1 && "Press → or click a pass to see what it does.";
     const inferred =
       "The log holds only dumps. Blocks and values are matched from one to the next by structure.";
-    put(
+    patch(
       sentence,
       name,
       step.index > 0 && outcome,

@@ -5,11 +5,12 @@ const SVG = "http://www.w3.org/2000/svg";
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (value === null || value === undefined || value === false) continue;
-    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    if (name.startsWith("on")) element[name] = value;
     else if (name === "style") Object.assign(element.style, value);
     else element.setAttribute(name, value === true ? "" : value);
   }
-  return put(element, children);
+  for (const child of children.flat(Infinity)) if (child) element.append(child);
+  return element;
 }
 
 /** Replaces an element's children. Lists are flattened, and whatever is falsy is left out. */

@@ -1,5 +1,6 @@
 // The values that are live into and out of each block. `facts.py` explains points and ranges.
-import { clamp, classes, h, put, remember, scrollWithin } from "./dom.js";
+import { clamp, classes, h, remember, scrollWithin } from "./dom.js";
+import { patch } from "./patching.js";
 import { chip } from "./code.js";
 import { whyLive } from "./questions.js";
 import { validityNote } from "./validity.js";
@@ -49,7 +50,7 @@ export function livenessView(store) {
   const draw = remember((scene, liveness, stale, selection, home) => {
     el.classList.toggle("is-loading", !liveness);
     if (!liveness) return;
-    if (liveness.failure) return void put(table, h("div.nl-remark", {}, liveness.failure));
+    if (liveness.failure) return void patch(table, h("div.nl-remark", {}, liveness.failure));
     const all = scene.frame.blocksOf(scene.fn).slice(0, -1);
     const shown = all.length > MOST_BLOCKS ? blocksFrom(home, all, liveness) : all;
     const rows = shown.map((block) =>
@@ -69,7 +70,7 @@ export function livenessView(store) {
     const remark = stale?.failure ?? (shown.length < all.length && hint);
     const longest = Math.max(...shown.map((block) => block.label.length));
     table.style.setProperty("--nl-label-length", String(longest));
-    put(table, h("table", {}, head, rows), remark && h("div.nl-remark", {}, remark));
+    patch(table, h("table", {}, head, rows), remark && h("div.nl-remark", {}, remark));
     if (!store.ui.question) scrollWithin(table, table.querySelector(".is-home th"));
   });
 

@@ -1,5 +1,6 @@
 // The list of passes; inside a pass, the list of its edits.
 import { button, classes, h, put, remember, scrollWithin, toggle } from "./dom.js";
+import { patch } from "./patching.js";
 import { prose } from "./code.js";
 import { isSkipping, matters, shownEdits, stepOut } from "./moves.js";
 import { RowList } from "./rows.js";
@@ -77,8 +78,8 @@ export function passView(store) {
       else shown.push([step]);
     }
     const drawRow = (row) => (Array.isArray(row) ? drawIdle(row) : drawStep(row, parting));
-    const running = h("div.nl-step.is-idle", {}, "running…");
-    list.show(shown.length + (finished ? 0 : 1), (i) => (shown[i] ? drawRow(shown[i]) : running));
+    const running = () => h("div.nl-step.is-idle", {}, "running…");
+    list.show(shown.length + (finished ? 0 : 1), (i) => (shown[i] ? drawRow(shown[i]) : running()));
     if (revealed !== `${current} ${skips}`)
       list.reveal(shown.findIndex((step) => step.index === current));
     revealed = `${current} ${skips}`;
@@ -106,7 +107,7 @@ export function passView(store) {
     };
     const more = (position, text) =>
       position !== undefined && button(text, null, () => store.go({ edit: position }));
-    put(
+    patch(
       edits,
       more(positions[middle - EDITS_AROUND - 1], "Earlier edits"),
       [...groups.values()].map((group) => {

@@ -1,5 +1,6 @@
 // A scrolling list of rows of one height, of which only those in view exist.
-import { h, put } from "./dom.js";
+import { h } from "./dom.js";
+import { patch } from "./patching.js";
 
 const SPARE_ROWS = 12;
 
@@ -52,6 +53,6 @@ export class RowList {
     this.range = `${first} ${end}`;
     this.window.style.top = `${first * this.rowHeight}px`;
     const indices = Array.from({ length: Math.max(end - first, 0) }, (_, i) => first + i);
-    put(this.window, indices.map(this.drawRow));
+    patch(this.window, indices.map(this.drawRow));
   }
 }

@@ -1,5 +1,6 @@
 // The pipeline from left to right: the shader's size, and what became of each analysis.
 import { classes, h, plural, put, remember, scrollWithin } from "./dom.js";
+import { patch } from "./patching.js";
 import { isSkipping, matters } from "./moves.js";
 import { bareName } from "./passes.js";
 import { validityOf } from "./validity.js";
@@ -101,11 +102,13 @@ export function timelineView(store) {
     });
   });
 
+  const showCurrent = () => scrollWithin(grid, grid.querySelector("[aria-current]"), 0);
+  new ResizeObserver(showCurrent).observe(grid);
+
   const mark = remember((_, step) => {
     grid.querySelector("[aria-current]")?.removeAttribute("aria-current");
-    const current = grid.querySelector(`[data-step="${step}"]`);
-    current?.setAttribute("aria-current", "step");
-    scrollWithin(grid, current, 0);
+    grid.querySelector(`[data-step="${step}"]`)?.setAttribute("aria-current", "step");
+    showCurrent();
   });
 
   const drawNames = remember((scene, analyses, size) => {
@@ -129,7 +132,7 @@ export function timelineView(store) {
         name,
       );
     });
-    put(
+    patch(
       names,
       h(
         "div.nl-size",
@@ -143,7 +146,7 @@ export function timelineView(store) {
     const keys = Object.entries(STATES).map(([state, [sign, words]]) =>
       h("span", {}, h("span.nl-cell", { "data-state": state }, sign), words),
     );
-    put(
+    patch(
       legend,
       analyses.length
         ? keys
