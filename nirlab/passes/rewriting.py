@@ -5,12 +5,14 @@ from functools import lru_cache
 
 from nirlab.errors import PassError
 from nirlab.ir import Alu, Builder, Function, Metadata, Operand, Src
-from nirlab.ir.bits import to_bits
+from nirlab.ir.bits import as_signed, to_bits
 from nirlab.ir.opcodes import opcode
 from nirlab.passes.base import Pass
 from nirlab.passes.rules import CONDITIONS, Call, Pattern, Rule, parse_rules
 
 Bindings = dict[str, Src]
+Traits = set[str | int]  # the sources' operations, their constants, and the two below
+_TWICE, _ALSO_NESTED = "a source occurs twice", "a source is a source of another"
 _FLOAT_CONTROLS = frozenset({"exact", "inf", "nan", "sz"})
 
 
@@ -31,22 +33,51 @@ def apply_rules(impl: Function, rules: tuple[Rule, ...]) -> bool:
     progress = False
     for instr in impl.instrs:
         if instr.op in by_op and isinstance(instr, Alu) and instr.use_count:
-            present = {src.value.op for src in instr.srcs}
-            progress |= any(
-                needs <= present and _apply(rule, instr) for rule, needs in by_op[instr.op]
-            )
+            present = _traits(instr)
+            for rule, needs in by_op[instr.op]:
+                if needs <= present and _apply(rule, instr):
+                    progress = True
+                    break
     return progress
 
 
 @lru_cache(maxsize=16)
-def _by_op(rules: tuple[Rule, ...]) -> dict[str, list[tuple[Rule, set[str]]]]:
-    """The rules for each opcode, with the operations that must be among its sources."""
-    table: dict[str, list[tuple[Rule, set[str]]]] = {}
+def _by_op(rules: tuple[Rule, ...]) -> dict[str, list[tuple[Rule, Traits]]]:
+    table: dict[str, list[tuple[Rule, Traits]]] = {}
     for rule in rules:
-        fixed = [p for p in rule.left.operands if not (isinstance(p, str) and p.islower())]
-        needs = {p.op if isinstance(p, Call) else "load_const" for p in fixed}
-        table.setdefault(rule.left.op, []).append((rule, needs))
+        table.setdefault(rule.left.op, []).append((rule, _needs(rule.left)))
     return table
+
+
+def _traits(instr: Alu) -> Traits:
+    """What is quick to see in the sources. It rules out most rules before they are tried."""
+    values = {src.value for src in instr.srcs}
+    traits: Traits = {_TWICE} if len(values) < len(instr.srcs) else set()
+    for value in values:
+        traits.add(value.op)
+        if value.op == "load_const":
+            traits.update([as_signed(bits, value.bit_size) for bits in value.attrs])
+        elif type(value) is Alu:
+            for src in value.srcs:
+                if src.value in values:
+                    traits.add(_ALSO_NESTED)
+    return traits
+
+
+def _needs(left: Call) -> Traits:
+    """Traits that every instruction has which fits `left`."""
+    names = [part for part in left.operands if isinstance(part, str)]
+    needs: Traits = {_TWICE} if len(set(names)) < len(names) else set()
+    for part in left.operands:
+        if isinstance(part, Call):
+            needs.add(part.op)
+            if any(inner in names for inner in part.operands):
+                needs.add(_ALSO_NESTED)
+        elif type(part) is int and part in (0, -1):  # Other numbers depend on the bit size.
+            needs.add(part)
+        elif not (isinstance(part, str) and part.islower()):
+            needs.add("load_const")
+    return needs
 
 
 def _apply(rule: Rule, instr: Alu) -> bool:

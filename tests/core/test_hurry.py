@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -41,7 +42,13 @@ def test_the_program_prints_what_python_gives(name):
     assert python("-m", "nirlab", "opt", path) == str(nirlab.trace(nirlab.load(path)).result)
 
 
-@pytest.mark.parametrize("name", ["formats.spirv", "interpreter", "ir.semantics"])
+def packages_that_import_for_effect():
+    root = Path(nirlab.__file__).parent
+    files = [path for path in root.rglob("*.py") if "noqa: F401" in path.read_text("utf-8")]
+    return sorted({".".join(path.parent.relative_to(root).parts) for path in files})
+
+
+@pytest.mark.parametrize("name", packages_that_import_for_effect())
 def test_a_package_that_registers_handlers_is_imported_whole(name):
     script = (
         f"import sys, nirlab.{name}\n"

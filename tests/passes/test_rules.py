@@ -7,10 +7,12 @@ import pytest
 
 import nirlab
 from nirlab import Builder, Cursor, Shader
-from nirlab.ir import Const
+from nirlab.checking.rule_shaders import rule_shaders
+from nirlab.ir import Const, Src
 from nirlab.ir.bits import to_bits
 from nirlab.ir.opcodes import opcode
 from nirlab.ir.semantics import bits_dtype
+from nirlab.passes import rewriting
 from nirlab.passes.opt_algebraic import algebraic_rules
 from nirlab.passes.rules import Call, parse_rules, variables
 
@@ -164,3 +166,15 @@ def test_names_are_unique():
 def test_a_bad_rule_is_explained(text, cause):
     with pytest.raises(nirlab.ParseError, match=f"line 2.*{cause}"):
         nirlab.rules_pass(f"# mine\n{text}")
+
+
+def test_the_quick_look_at_the_sources_hides_no_match():
+    matches = 0
+    shaders = [shader for rule in algebraic_rules() for shader in rule_shaders(rule)]
+    by_op = rewriting._by_op(algebraic_rules())
+    for instr in [instr for shader in shaders for instr in shader.entrypoint.instrs]:
+        for rule, needs in by_op.get(instr.op, ()):
+            if any(rewriting._match(rule.left, Src(instr), {}, frozenset())):
+                matches += 1
+                assert needs <= rewriting._traits(instr), rule.name
+    assert matches > 1_000

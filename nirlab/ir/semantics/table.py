@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from nirlab.errors import NirlabError
 from nirlab.ir.opcodes import Opcode, opcode
 
-Array = NDArray[Any]
+type Array = NDArray[Any]
 
 
 class Meaning(NamedTuple):
