@@ -13,7 +13,8 @@
 
 from collections.abc import Container, Iterable
 from functools import cached_property
-from operator import attrgetter
+from itertools import pairwise, starmap
+from operator import attrgetter, lt
 
 from nirlab.analysis.dominance import dominator_tree
 from nirlab.analysis.flow import BlockGraph
@@ -99,7 +100,7 @@ class Validator:
 
     def check_users(self, block: Block, only: Container[Instr | If] | None = None) -> None:
         """That the block's instructions, and the if after it, can see the values that they use."""
-        earlier: set[Instr | If] = set()
+        earlier: dict[Instr | If, None] = {}  # A large set takes up to four times the room.
         users: tuple[Instr | If, ...] = block.instrs
         if isinstance(block.next, If):
             users = (*users, block.next)
@@ -123,7 +124,7 @@ class Validator:
                         self.complain(user, f"{value.label} is used before it is defined")
                     else:
                         self.check_dominance(src, block)
-            earlier.add(user)
+            earlier[user] = None
 
     def check_dominance(self, src: Src, block: Block) -> None:
         value, position = src.value, self.graph.position
@@ -156,9 +157,10 @@ class Validator:
             self.complain(phi, f"it has no source for its predecessor {self.name(predecessor)}")
 
     def check_indices(self, values: list[Instr]) -> None:
-        indices, limit = set(map(_INDEX, values)), self.impl.next_index
-        if len(indices) == len(values) and max(indices, default=-1) < limit:
+        ordered, limit = sorted(map(_INDEX, values)), self.impl.next_index
+        if all(starmap(lt, pairwise([*ordered, limit]))):
             return
+        indices = set(ordered)
         for value in values:
             if value.index not in indices or value.index >= limit:
                 self.complain(value, f"the index of {value.label} is taken, or was never given out")

@@ -1,5 +1,6 @@
 """Puts undefs into a shader that has none, where they leave most of its results defined."""
 
+from collections.abc import Container
 from random import Random
 
 from nirlab.ir import Alu, Builder, Function, Instr, Metadata, Phi, Value
@@ -20,7 +21,7 @@ def sprinkle_undefs(impl: Function) -> None:
                 src.set(Builder.before(instr).undef(src.bit_size, src.value.num_components))
 
 
-def _steering_values(impl: Function) -> set[Value]:
+def _steering_values(impl: Function) -> Container[Value]:
     roots = [node.condition.value for node in impl.ifs]
     for instr in impl.instrs:
         if not isinstance(instr, (Alu, Phi)):

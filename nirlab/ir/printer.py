@@ -21,7 +21,7 @@ Labels = Mapping[int, str]  # what each block is called, by id
 
 _WIDTH = attrgetter("num_components")
 _INDENT = "    "
-_DEEPEST_INDENT = 64  # Past this, indenting would make the text grow faster than the shader.
+_DEEPEST_INDENT = 24  # Past this, indenting would make the text grow faster than the shader.
 _MARKS = {"else": "} else {", "continue": "} continue {", "end": "}"}
 
 

@@ -27,6 +27,7 @@ from nirlab.limits import MAX_SHADER_BYTES, MAX_UNPACKED_BYTES
 
 VERSION = 1
 _PIECE = 1 << 14  # zlib packs at most a thousandfold
+_ROWS_IN_A_BATCH = 512
 _RECORD_TYPES: dict[str, Any] = {
     cls.__name__: cls
     for cls in (
@@ -56,30 +57,53 @@ def deserialize(data: bytes) -> Shader:
 
 def pack(what: str, value: tuple[Any, ...]) -> bytes:
     """Bytes for a tuple of records, tuples, strings, numbers and Metadata flags."""
-    table: list[list[Any]] = []
-    rows: dict[int, list[int]] = {}
+    table = _TableWriter(what)
+    with without_collection():
+        table.add(value)
+        return table.finish()
 
-    def encode(record: tuple[Any, ...]) -> list[int]:
-        """Records nest a few levels deep, however deep the code does."""
+
+class _TableWriter:
+    """Compresses rows a batch at a time. A whole table would be several times the shader's size."""
+
+    def __init__(self, what: str) -> None:
+        self.what = what
+        self.places: dict[int, int] = {}  # by the address of the tuple
+        self.batch: list[list[Any]] = []
+        self.deflater = zlib.compressobj(3)
+        self.pieces = [magic(what), VERSION.to_bytes(2, "little")]
+        self.unpacked_size = 0
+
+    def add(self, record: tuple[Any, ...]) -> int:
+        """Returns its row. Records nest a few levels deep, however deep the code does."""
+        places = self.places
         row: list[Any] = ["" if type(record) is tuple else type(record).__name__]
         for item in record:
             if isinstance(item, tuple):
-                item = rows.get(id(item)) or encode(item)
+                place = places.get(id(item))
+                item = [self.add(item) if place is None else place]
             elif type(item) is Metadata:
                 item = {"metadata": int(item)}
             row.append(item)
-        rows[id(record)] = place = [len(table)]
-        table.append(row)
+        if len(self.batch) == _ROWS_IN_A_BATCH:
+            self._write_batch(",")
+        self.batch.append(row)
+        places[id(record)] = place = len(places)
         return place
 
-    with without_collection():
-        encode(value)
-        rows.clear()
-        text = json.dumps(table, separators=(",", ":"), check_circular=False).encode()
-    data = magic(what) + VERSION.to_bytes(2, "little") + zlib.compress(text, 3)
-    if len(text) > MAX_UNPACKED_BYTES or len(data) > MAX_SHADER_BYTES:
-        raise _too_large(what)  # Or it would be stored, and never open.
-    return data
+    def finish(self) -> bytes:
+        self._write_batch("]")
+        data = b"".join([*self.pieces, self.deflater.flush()])
+        if self.unpacked_size > MAX_UNPACKED_BYTES or len(data) > MAX_SHADER_BYTES:
+            raise _too_large(self.what)  # Or it would be stored, and never open.
+        return data
+
+    def _write_batch(self, ending: str) -> None:
+        rows = json.dumps(self.batch, separators=(",", ":"), check_circular=False)
+        text = (rows[1 if self.unpacked_size else 0 : -1] + ending).encode()
+        self.unpacked_size += len(text)
+        self.pieces.append(self.deflater.compress(text))
+        self.batch.clear()
 
 
 def unpack(what: str, data: bytes) -> Any:

@@ -10,6 +10,8 @@ each other, such as the counter of a loop that no longer reads it.
 Mesa's walks backwards and repeats each loop until nothing changes; the result is the same.
 """
 
+from collections.abc import Container
+
 from nirlab.ir import Function, Instr, Metadata
 from nirlab.passes.base import function_pass
 
@@ -32,12 +34,12 @@ def opt_dce(impl: Function) -> bool:
     return bool(dead)
 
 
-def mark(roots: list[Instr]) -> set[Instr]:
+def mark(roots: list[Instr]) -> Container[Instr]:
     """The roots, and everything that they are computed from."""
-    pending, marked = list(roots), set(roots)
+    pending, marked = list(roots), dict.fromkeys(roots)  # smaller than a set
     while pending:
         for src in pending.pop().srcs:
             if src.value not in marked:
-                marked.add(src.value)
+                marked[src.value] = None
                 pending.append(src.value)
     return marked

@@ -1,6 +1,7 @@
 """What changed between two snapshots whose nodes share ids. Renumbering is not a change."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
+from operator import attrgetter
 from typing import NamedTuple
 
 from nirlab.collector import without_collection
@@ -8,6 +9,7 @@ from nirlab.ir import Snapshot
 from nirlab.ir.records import BlockRecord, IfRecord, InstrRecord, LoopRecord
 
 _Record = InstrRecord | BlockRecord | IfRecord | LoopRecord
+_ID = attrgetter("id")
 
 
 class Diff(NamedTuple):
@@ -26,40 +28,39 @@ class Diff(NamedTuple):
 
 @without_collection()
 def diff(before: Snapshot, after: Snapshot) -> Diff:
+    old_nodes, new_nodes = _nodes(before), _nodes(after)
     # A block that did not change is the very same record in both, so it need not be opened.
-    old_nodes, new_nodes = list(_nodes(before)), list(_nodes(after))
-    shared = {id(node) for node in old_nodes} & {id(node) for node in new_nodes}
-    old, new = _contents(old_nodes, shared), _contents(new_nodes, shared)
-    changed, moved, renumbered = [], [], {}
-    for key, (record, block) in new.items():
-        if key not in old:
-            continue
-        earlier, earlier_block = old[key]
-        if meaning(earlier) != meaning(record):
-            changed.append(key)
-        if block != earlier_block:
-            moved.append(key)
-        numbers = getattr(earlier, "number", 0), getattr(record, "number", 0)
-        if numbers[0] != numbers[1]:
-            renumbered[key] = numbers
-    added = tuple(key for key in new if key not in old)
-    removed = tuple(key for key in old if key not in new)
-    return Diff(added, removed, tuple(changed), tuple(moved), renumbered)
+    for key in [key for key, node in new_nodes.items() if old_nodes.get(key) is node]:
+        del old_nodes[key], new_nodes[key]
+    unmatched = {r.id: r for node in old_nodes.values() for r in (node, *_instrs(node))}
+    added, changed, moved, renumbered = [], [], [], {}
+    for node in new_nodes.values():
+        were_here = dict.fromkeys(map(_ID, _instrs(old_nodes.get(node.id))))
+        for record in (node, *_instrs(node)):
+            key = record.id
+            earlier = unmatched.pop(key, None)
+            if earlier is None:
+                added.append(key)
+                continue
+            if record is not node and key not in were_here:
+                moved.append(key)
+            if earlier is record:
+                continue
+            if meaning(earlier) != meaning(record):
+                changed.append(key)
+            numbers = getattr(earlier, "number", 0), getattr(record, "number", 0)
+            if numbers[0] != numbers[1]:
+                renumbered[key] = numbers
+    return Diff(tuple(added), tuple(unmatched), tuple(changed), tuple(moved), renumbered)
 
 
-def _nodes(snapshot: Snapshot) -> Iterator[_Record]:
-    return (node for f in snapshot.functions for node in f.body if not isinstance(node, str))
+def _nodes(snapshot: Snapshot) -> dict[int, _Record]:
+    nodes = (node for function in snapshot.functions for node in function.body)
+    return {node.id: node for node in nodes if not isinstance(node, str)}
 
 
-def _contents(nodes: list[_Record], skipped: set[int]) -> dict[int, tuple[_Record, int]]:
-    """Each record by id, with the id of the block that holds it."""
-    contents: dict[int, tuple[_Record, int]] = {}
-    for node in nodes:
-        if id(node) not in skipped:
-            contents[node.id] = node, 0
-            if isinstance(node, BlockRecord):
-                contents.update({instr.id: (instr, node.id) for instr in node.instrs})
-    return contents
+def _instrs(node: _Record | None) -> tuple[_Record, ...]:
+    return node.instrs if isinstance(node, BlockRecord) else ()
 
 
 def meaning(record: _Record) -> Hashable:
