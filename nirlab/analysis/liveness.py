@@ -6,8 +6,7 @@ undef is never live. A register is live where its contents may still be read.
 """
 
 from collections import deque
-from collections.abc import Generator, Hashable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Generator, Hashable, Sequence, Set
 from typing import NamedTuple
 
 from nirlab.analysis.bit_sets import BitSet, Universe
@@ -16,14 +15,13 @@ from nirlab.ir import Block, Function, If, Instr, Intrinsic, Phi, Value
 from nirlab.ir.builder import register_shape
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Summary[Name: Hashable]:
+class Summary[Name: Hashable](NamedTuple):
     """All that liveness needs to know about one node."""
 
-    uses: set[Name] = field(default_factory=set)  # read before any definition here
-    defs: set[Name] = field(default_factory=set)
-    phis: set[Name] = field(default_factory=set)  # defined on the edges that come in
-    phi_uses: set[Name] = field(default_factory=set)  # read on the edges that go out
+    uses: Set[Name]  # read before any definition here
+    defs: Set[Name]
+    phis: Set[Name] = frozenset()  # defined on the edges that come in
+    phi_uses: Set[Name] = frozenset()  # read on the edges that go out
 
 
 class LiveSets[Name: Hashable](NamedTuple):
@@ -80,23 +78,27 @@ def used_by(user: Instr | If) -> list[Value]:
 
 
 def summarize(graph: BlockGraph) -> list[Summary[Value]]:
-    summaries: dict[Block, Summary[Value]] = {block: Summary() for block in graph.blocks}
-    for block, summary in summaries.items():
-        uses = summary.uses
-        if isinstance(block.next, If):
-            uses.update(used_by(block.next))
+    """The sets are the keys of dicts, which keep their order and take less room."""
+    phi_uses: dict[Block, dict[Value, None]] = {block: {} for block in graph.blocks}
+    summaries = []
+    for block in graph.blocks:
+        uses = dict.fromkeys(used_by(block.next) if isinstance(block.next, If) else ())
+        defs: dict[Value, None] = {}
+        phis: dict[Value, None] = {}
         for instr in reversed(block.instrs):
             if isinstance(instr, Phi):
-                summary.phis.add(instr)
+                phis[instr] = None
                 for src in instr.srcs:
-                    if src.value.op != "undefined" and src.block in summaries:
-                        summaries[src.block].phi_uses.add(src.value)
+                    if src.value.op != "undefined" and src.block in phi_uses:
+                        phi_uses[src.block][src.value] = None
                 continue
             if (defined := defined_by(instr)) is not None:
-                summary.defs.add(defined)
-                uses.discard(defined)
-            uses.update(used_by(instr))
-    return list(summaries.values())
+                defs[defined] = None
+                uses.pop(defined, None)
+            for value in used_by(instr):
+                uses[value] = None
+        summaries.append(Summary(uses.keys(), defs.keys(), phis.keys(), phi_uses[block].keys()))
+    return summaries
 
 
 def compute_liveness(impl: Function) -> dict[Block, LiveSets[Value]]:

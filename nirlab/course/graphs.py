@@ -237,11 +237,12 @@ def _no_such_node(digraph: Any, where: str, node: object) -> NirlabError:
 
 
 def _summarize(block: Sequence[Statement]) -> Summary[str]:
-    summary: Summary[str] = Summary()
+    uses: set[str] = set()
+    defs: set[str] = set()
     for statement in block:
         for _, (variable, is_def) in mentions(statement):
             if is_def:
-                summary.defs.add(variable)
-            elif variable not in summary.defs:
-                summary.uses.add(variable)
-    return summary
+                defs.add(variable)
+            elif variable not in defs:
+                uses.add(variable)
+    return Summary(uses, defs)

@@ -3,6 +3,8 @@
     %1 = load_const (0x8)
     %2 = imul %0, %1             =>    %4 = ishl %0, 3
 
+Where a rule builds arithmetic on constants, that is folded at once, as in Mesa.
+
 Mesa's has far more rules, some of which lower opcodes for the hardware or use value ranges.
 """
 

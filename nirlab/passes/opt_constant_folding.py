@@ -21,9 +21,14 @@ def opt_constant_folding(impl: Function) -> bool:
     for instr in impl.instrs:
         if not isinstance(instr, Alu) or instr.srcs[0].value.op != "load_const":
             continue
-        sources = [(src.bit_size, src.constant) for src in instr.srcs]
-        if all(values for _, values in sources) and (result := fold(instr.op, *sources)):
+        if result := constant_result(instr):
             impl.explain("{} is folded: every source of the {} is a constant", instr, instr.op)
             instr.replace_with(Builder.before(instr).const(result, instr.bit_size))
             progress = True
     return progress
+
+
+def constant_result(instr: Alu) -> tuple[int, ...] | None:
+    """The bit patterns that it gives, if all its sources are constants."""
+    sources = [(src.bit_size, src.constant) for src in instr.srcs]
+    return fold(instr.op, *sources) if all(values for _, values in sources) else None

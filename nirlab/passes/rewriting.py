@@ -8,6 +8,7 @@ from nirlab.ir import Alu, Builder, Function, Metadata, Operand, Src
 from nirlab.ir.bits import as_signed, to_bits
 from nirlab.ir.opcodes import opcode
 from nirlab.passes.base import Pass
+from nirlab.passes.opt_constant_folding import constant_result
 from nirlab.passes.rules import CONDITIONS, Call, Pattern, Rule, parse_rules
 
 Bindings = dict[str, Src]
@@ -139,7 +140,13 @@ def _build(b: Builder, pattern: Pattern, bindings: Bindings, bit_size: int, widt
         _build(b, part, bindings, type.bit_size or shared, width)
         for part, type in zip(pattern.operands, signature.inputs, strict=True)
     ]
-    return b.alu(pattern.op, *operands)
+    built = b.alu(pattern.op, *operands)
+    # Left to the folding pass, a chain such as a + 1 + 1 + ... would only halve in each round.
+    if not (result := constant_result(built)):
+        return built
+    constant = b.const(result, built.bit_size)
+    built.remove()
+    return constant
 
 
 def _bit_size(pattern: Pattern, bindings: Bindings, of_sources: bool = False) -> int:

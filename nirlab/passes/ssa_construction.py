@@ -53,12 +53,15 @@ def _channels(slot: Slot) -> list[Channel]:
 
 def _live_channels(impl: Function, accesses: Mapping[Instr, Access]) -> dict[Block, Set[Channel]]:
     graph = impl.derived(BlockGraph)
-    summaries: list[Summary[Channel]] = [Summary() for _ in graph.blocks]
-    for block, summary in zip(graph.blocks, summaries, strict=True):
+    summaries = []
+    for block in graph.blocks:
+        uses: set[Channel] = set()
+        defs: set[Channel] = set()
         for slot, stored, write_mask in [accesses[i] for i in block.instrs if i in accesses]:
             if stored is None:
-                summary.uses.update(c for c in _channels(slot) if c not in summary.defs)
-            summary.defs.update((slot, channel) for channel in write_mask)
+                uses.update(c for c in _channels(slot) if c not in defs)
+            defs.update((slot, channel) for channel in write_mask)
+        summaries.append(Summary(uses, defs))
     sets = finish(liveness_steps(graph, summaries))
     return {block: live.live_in for block, live in zip(graph.blocks, sets, strict=True)}
 

@@ -178,3 +178,15 @@ def test_the_quick_look_at_the_sources_hides_no_match():
                 matches += 1
                 assert needs <= rewriting._traits(instr), rule.name
     assert matches > 1_000
+
+
+def test_a_chain_of_constants_collapses_in_one_run():
+    shader = Shader()
+    b = Builder(Cursor.after(shader.new_function("main", entrypoint=True).body))
+    start = total = b.intrinsic("load_subgroup_invocation", num_components=1)
+    for _ in range(50):
+        total = b.iadd(total, 3)
+    store = b.intrinsic("store_output", total, b.const(0), indices={"base": 0, "wrmask": "x"})
+    assert nirlab.get_pass("opt_algebraic")(shader)
+    left, right = store.srcs[0].value.srcs
+    assert (left.value, right.constant) == (start, (150,))
