@@ -29,8 +29,8 @@ class Diff(NamedTuple):
 @without_collection()
 def diff(before: Snapshot, after: Snapshot) -> Diff:
     old_nodes, new_nodes = _nodes(before), _nodes(after)
-    # A block that did not change is the very same record in both, so it need not be opened.
-    for key in [key for key, node in new_nodes.items() if old_nodes.get(key) is node]:
+    # A block that did not change is mostly the very same record in both, and quick to compare.
+    for key in [key for key, node in new_nodes.items() if old_nodes.get(key) == node]:
         del old_nodes[key], new_nodes[key]
     unmatched = {r.id: r for node in old_nodes.values() for r in (node, *_instrs(node))}
     added, changed, moved, renumbered = [], [], [], {}
@@ -44,7 +44,7 @@ def diff(before: Snapshot, after: Snapshot) -> Diff:
                 continue
             if record is not node and key not in were_here:
                 moved.append(key)
-            if earlier is record:
+            if earlier == record:
                 continue
             if meaning(earlier) != meaning(record):
                 changed.append(key)
