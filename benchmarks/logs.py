@@ -10,7 +10,6 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -103,17 +102,27 @@ def job(name: str, shape: str, size: int) -> Job:
     return Job(partial(walk, as_log(*texts, texts[0])))
 
 
-def many_steps(read: Callable[[str], object], count: int) -> Job:
-    dumps = [program("many blocks", 101, edited) for edited in (False, True)]
-    return Job(partial(read, as_log(*dumps * count)))
+def log_of_steps(count: int) -> str:
+    return as_log(*[program("many blocks", 101, edited) for edited in (False, True)] * count)
+
+
+def walking_job(count: int) -> Job:
+    return Job(partial(walk, log_of_steps(count)))
+
+
+def indexing_job(folder: str, count: int) -> Job:
+    path = Path(folder, f"{count}.log")
+    path.write_text(log_of_steps(count))
+    return Job(partial(open_log, path))
 
 
 def report_growth() -> None:
     shapes = "one block", "many blocks", "deep nesting", "one much-used value"
     for name in ("old syntax", "match", "three steps of a log"):
         report(name, {s: measure_growth(partial(job, name, s), (5_000, 50_000)) for s in shapes})
-    walking = measure_growth(partial(many_steps, walk), (50, 500))
-    indexing = measure_growth(partial(many_steps, read_log), (2_000, 20_000))
+    walking = measure_growth(walking_job, (50, 500))
+    with tempfile.TemporaryDirectory() as folder:
+        indexing = measure_growth(partial(indexing_job, folder), (2_000, 20_000))
     report("many steps", {"walking": walking, "indexing": indexing})
 
 

@@ -30,6 +30,21 @@ def without_collection() -> Iterator[None]:
         gc.enable()
 
 
+@contextmanager
+def collecting_afterwards() -> Iterator[None]:
+    """For work that drops what it makes: one quick collection frees that before it can age."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+        if gc.get_count()[0] >= _WORTH_AGEING:
+            gc.collect(0)
+
+
 def _age_new_objects() -> None:
     global _unexamined
     made = gc.get_count()[0]

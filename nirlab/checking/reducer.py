@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from nirlab.analysis.validation import find_faults
 from nirlab.checking.reductions import (
@@ -15,6 +15,7 @@ from nirlab.checking.reductions import (
     renumber_outputs,
 )
 from nirlab.checking.samples import open_shader
+from nirlab.collector import collecting_afterwards
 from nirlab.errors import NirlabError
 from nirlab.ir import Instr, Shader, Snapshot
 from nirlab.ir.records import BlockRecord
@@ -55,6 +56,11 @@ def reduce(shader: Any, predicate: Predicate) -> Shader:
     return Shader(reducer.best)
 
 
+class _Candidate(NamedTuple):
+    snapshot: Snapshot
+    text_hash: int
+
+
 class Reducer:
     """Keeps the smallest interesting shader so far in `best`."""
 
@@ -90,7 +96,7 @@ class Reducer:
         if self._attempt(sweep):
             yield self.best
         # If dead code is what is interesting, sweeping it would spoil every attempt.
-        self._sweeps = may_sweep and self._must_be_valid and not sweep(Shader(self.best))
+        self._sweeps = may_sweep and self._must_be_valid and not self._changes(sweep)
         for reduction in REDUCTIONS[:2]:
             yield from self._in_chunks(reduction, halvings)
         edits: list[Callable[[Shader], None]] = [
@@ -105,7 +111,7 @@ class Reducer:
             yield from self._in_chunks(reduction, halvings)
 
     def _in_chunks(self, reduction: Reduction, halvings: float) -> Iterator[Snapshot]:
-        ids = list(_targets(Shader(self.best), reduction))
+        ids = self._target_ids(reduction)
         length = len(ids)
         while ids and halvings >= 0:
             halvings -= 1
@@ -116,15 +122,36 @@ class Reducer:
                 if outcome is None:  # Then no part of the chunk would change anything either.
                     present.difference_update(chunk)
                 elif outcome:
-                    present &= _targets(Shader(self.best), reduction).keys() - chunk
+                    present &= set(self._target_ids(reduction)).difference(chunk)
                     yield self.best
             ids = [id for id in ids if id in present] if length > 1 else []
             length = (min(length, len(ids)) + 1) // 2
+
+    @collecting_afterwards()
+    def _changes(self, edit: Callable[[Shader], bool]) -> bool:
+        return edit(Shader(self.best))
+
+    @collecting_afterwards()
+    def _target_ids(self, reduction: Reduction) -> list[int]:
+        return list(_targets(Shader(self.best), reduction))
 
     def _attempt(self, edit: Callable[[Shader], object], must_shrink: bool = True) -> bool | None:
         """Whether the edit is kept, or None if it changes nothing."""
         if must_shrink and self.tries >= self._max_tries:
             return None
+        candidate = self._candidate(edit, must_shrink)
+        if not candidate:
+            return candidate
+        if not self._is_interesting(candidate):
+            return False
+        self.best = candidate.snapshot
+        return True
+
+    @collecting_afterwards()
+    def _candidate(
+        self, edit: Callable[[Shader], object], must_shrink: bool
+    ) -> _Candidate | Literal[False] | None:
+        """False if the result is not worth the predicate's time."""
         shader = Shader(self.best)
         try:
             edit(shader)
@@ -139,23 +166,18 @@ class Reducer:
             return False
         if self._must_be_valid and find_faults(shader):
             return False
-        if not self._is_interesting(shader, candidate):
-            return False
-        self.best = candidate
-        return True
-
-    def _is_interesting(self, shader: Shader, candidate: Snapshot) -> bool:
         key = hash(str(shader))
-        if key in self._rejected:
-            return False
+        return False if key in self._rejected else _Candidate(candidate, key)
+
+    def _is_interesting(self, candidate: _Candidate) -> bool:
         self.tries += 1
         self._progress.advance()
         try:
-            if self.predicate(Shader(candidate)):
+            if self.predicate(Shader(candidate.snapshot)):
                 return True
         except NirlabError:
             pass
-        self._rejected.add(key)
+        self._rejected.add(candidate.text_hash)
         return False
 
 

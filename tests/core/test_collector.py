@@ -36,3 +36,12 @@ def test_the_programs_own_settings_stay():
     finally:
         gc.unfreeze()
         gc.enable()
+
+
+def test_short_lived_shaders_are_freed_at_once():
+    shader = chain(10_000)
+    with collector.collecting_afterwards():
+        copy = weakref.ref(shader.clone())
+        assert copy() is not None
+    assert copy() is None
+    assert gc.isenabled()
