@@ -156,6 +156,21 @@ def many_returns(size: int) -> Shader:
     return _many_jumps("return", size)
 
 
+def wide_phis(size: int) -> Shader:
+    """Each of many breaks leaves other values in two variables."""
+    shader, b, value, var = start_with_sum()
+    reason = b.local("reason", "uint")
+    with b.loop():
+        for n in range(size // 14):
+            b.store(var, b.imul(b.load(var), value))
+            b.store(reason, b.const(n))
+            with b.if_(b.ilt(b.load(var), n)):
+                output(b, value)
+                b.jump("break")
+    output(b, b.iadd(b.load(var), b.load(reason)))
+    return shader
+
+
 def deep_decided_ifs(size: int) -> Shader:
     """In turn always true and negated, with code before and after each."""
     shader, b, value, var = start_with_sum()
@@ -219,5 +234,5 @@ def long_lives(size: int) -> Shader:
 SHAPES = (
     *(nested_three_deep, one_huge_block, very_many_uses, many_blocks, many_variables),
     *(many_functions, many_loops, many_exits, many_decided_exits, many_continues, many_returns),
-    *(deep_nesting, deep_decided_ifs, deep_invariants, ladder_of_exits, long_lives),
+    *(deep_nesting, deep_decided_ifs, deep_invariants, ladder_of_exits, long_lives, wide_phis),
 )

@@ -172,7 +172,7 @@ export function listingView(store) {
         liveness?.values && drawRanges(liveness, after, exitBefore(liveness, pairs, index));
       return h(
         "div.nl-line",
-        {},
+        { "data-key": keyOf(pairs[index]) },
         ranges,
         isSplit ? [side(before, true), side(after, false)] : side(after ?? before, !after),
       );

@@ -49,6 +49,7 @@ export function passView(store) {
         "aria-current": index === store.at.step ? "step" : null,
         "data-help": about.filter(Boolean).join("\n"),
         "data-step": index,
+        "data-key": index,
         onclick: () => store.go({ step: index }),
       },
       h("span.nl-index", {}, String(index)),
@@ -98,6 +99,7 @@ export function passView(store) {
       const attributes = {
         "aria-current": position === current ? "step" : null,
         "data-kind": kind,
+        "data-key": position,
       };
       return h(
         "div.nl-edit",
@@ -111,7 +113,7 @@ export function passView(store) {
       edits,
       more(positions[middle - EDITS_AROUND - 1], "Earlier edits"),
       [...groups.values()].map((group) => {
-        const { reason } = readEdit(all[group[0]]);
+        const { reason, action } = readEdit(all[group[0]]);
         const title = h(
           "div.nl-reason",
           { onclick: () => store.go({ edit: group.at(-1) }) },
@@ -119,7 +121,7 @@ export function passView(store) {
         );
         return h(
           "div.nl-action",
-          { class: reason && "has-reason" },
+          { class: reason && "has-reason", "data-key": action },
           reason && title,
           group.map(drawEdit),
         );

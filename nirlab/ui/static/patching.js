@@ -3,6 +3,7 @@
 /**
  * Like `put`, but old elements stand in for the `children` that resemble them. So the children
  * must be new, with no references kept to them, and no state but attributes and a click handler.
+ * A `data-id` or a `data-key` tells apart those that have the same tag.
  */
 export function patch(element, ...children) {
   const fresh = children.flat(Infinity).filter(Boolean);
@@ -15,7 +16,7 @@ export function patch(element, ...children) {
 
 function kindOf(node) {
   if (node instanceof Text) return "";
-  return node.nodeName + (node.getAttribute("data-id") ?? node.getAttribute("data-step") ?? "");
+  return node.nodeName + (node.getAttribute("data-id") ?? node.getAttribute("data-key") ?? "");
 }
 
 function childrenOf(parent) {

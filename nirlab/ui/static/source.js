@@ -52,6 +52,7 @@ export function sourceView(store) {
         {
           class: names,
           "data-line": i + 1,
+          "data-key": i,
           "data-help": help,
           onclick: () => selectAmong(store, ids, 1),
         },
