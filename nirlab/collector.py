@@ -6,8 +6,9 @@ whose nodes all stay alive together, that takes longer than making them did.
 
 import gc
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 _WORTH_AGEING = 5_000  # objects
 _MOST_UNEXAMINED = 2_000_000  # objects, about 200 MB
@@ -17,8 +18,7 @@ _unexamined: dict[int, int] = {}
 
 
 @contextmanager
-def without_collection() -> Iterator[None]:
-    """Pause the collector for work whose objects mostly outlive it."""
+def _paused(finish: Callable[[], None]) -> Iterator[None]:
     if not gc.isenabled():
         yield
         return
@@ -26,23 +26,13 @@ def without_collection() -> Iterator[None]:
     try:
         yield
     finally:
-        _age_new_objects()
+        finish()
         gc.enable()
 
 
-@contextmanager
-def collecting_afterwards() -> Iterator[None]:
-    """For work that drops what it makes: one quick collection frees that before it can age."""
-    if not gc.isenabled():
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-        if gc.get_count()[0] >= _WORTH_AGEING:
-            gc.collect(0)
+def _collect_new_objects() -> None:
+    if gc.get_count()[0] >= _WORTH_AGEING:
+        gc.collect(0)
 
 
 def _age_new_objects() -> None:
@@ -60,3 +50,9 @@ def _age_new_objects() -> None:
     else:
         gc.freeze()
         gc.unfreeze()  # Together these move everything to the oldest generation, in one step.
+
+
+# For work whose objects mostly outlive it.
+without_collection = partial(_paused, _age_new_objects)
+# For work that drops what it makes: one quick collection frees that before it can age.
+collecting_afterwards = partial(_paused, _collect_new_objects)

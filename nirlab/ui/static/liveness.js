@@ -56,7 +56,11 @@ export function livenessView(store) {
     const rows = shown.map((block) =>
       h(
         "tr",
-        { class: classes(block === home && "is-home"), "data-block": block.label },
+        {
+          class: classes(block === home && "is-home"),
+          "data-block": block.label,
+          "data-key": block.id,
+        },
         h("th", {}, chip(store, block.id)),
         ["in", "out"].map((side) => drawSet(liveness, stale, block, side, block.id === selection)),
       ),

@@ -3,7 +3,7 @@
 /**
  * Like `put`, but old elements stand in for the `children` that resemble them. So the children
  * must be new, with no references kept to them, and no state but attributes and a click handler.
- * A `data-id` or a `data-key` tells apart those that have the same tag.
+ * A `data-id` or a `data-key` tells apart those that have the same tag and first class.
  */
 export function patch(element, ...children) {
   const fresh = children.flat(Infinity).filter(Boolean);
@@ -16,7 +16,8 @@ export function patch(element, ...children) {
 
 function kindOf(node) {
   if (node instanceof Text) return "";
-  return node.nodeName + (node.getAttribute("data-id") ?? node.getAttribute("data-key") ?? "");
+  const key = node.getAttribute("data-id") ?? node.getAttribute("data-key");
+  return `${node.nodeName} ${node.getAttribute("class")?.split(" ", 1)} ${key}`;
 }
 
 function childrenOf(parent) {
