@@ -213,3 +213,12 @@ def test_two_pipelines_show_where_they_part(open_page):
     press(page, "g")
     expect(titles(page, "")).to_have_count(7)
     expect(page.locator(".nl-step-name").last).to_have_text("index_ssa_defs")
+
+
+def test_scrolling_the_renumbering_strip_reaches_its_last_value(open_page):
+    explorer = nirlab.explore(nirlab.example("early_return.nir"), step=-1)
+    page, count = open_page(explorer), explorer.trace.result.entrypoint.next_index
+    expect(page.locator(".nl-number-pair").first).to_be_visible()
+    assert page.locator(".nl-number-pair").count() < count
+    page.locator(".nl-strip").evaluate("(strip) => (strip.scrollLeft = strip.scrollWidth)")
+    expect(page.locator(".nl-number-pair")).to_have_count(count)

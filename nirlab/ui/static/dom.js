@@ -105,9 +105,13 @@ export function remember(compute) {
   };
 }
 
-/** Scrolls `parent`, and nothing around it, just enough to show `child`. */
-export function scrollWithin(parent, child, margin = 28) {
-  if (!child) return;
+/**
+ * Scrolls `parent`, and nothing around it, just enough to show `child`. It measures once all the
+ * views are drawn, so that they share one layout.
+ */
+export async function scrollWithin(parent, child, margin = 28) {
+  await Promise.resolve();
+  if (!child?.isConnected) return;
   const outer = parent.getBoundingClientRect();
   const inner = child.getBoundingClientRect();
   const shift = (before, after) => (before < 0 ? before : clamp(after, 0, before));

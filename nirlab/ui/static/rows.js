@@ -21,7 +21,7 @@ export class RowList {
     Object.assign(this, { count, drawRow, range: null });
     this.sheet.style.height = `${count * this.rowHeight}px`;
     if (top !== undefined) this.el.scrollTop = top * this.rowHeight;
-    this.paint();
+    this.paintSoon();
   }
 
   get top() {
@@ -38,7 +38,12 @@ export class RowList {
 
   reveal(index) {
     this.wanted = index;
-    this.paint();
+    this.paintSoon();
+  }
+
+  /** Once all the views are drawn, so that they share one layout. */
+  paintSoon() {
+    queueMicrotask(() => this.paint());
   }
 
   paint() {
