@@ -15,6 +15,7 @@ Mesa's removes each dead node as it meets it, judging by uses and not by livenes
 them all first, and keeps a loop that never ends.
 """
 
+from bisect import bisect_left
 from collections import Counter
 
 from nirlab.analysis import require
@@ -28,6 +29,7 @@ from nirlab.ir import (
     Loop,
     Metadata,
     Phi,
+    Src,
     Undef,
     Value,
 )
@@ -130,9 +132,9 @@ def _unwrap_single_trip(loop: Loop) -> bool:
 
 
 def _find_dead(impl: Function) -> list[Construct]:
-    """The ifs and loops that can go, last first."""
+    """The outermost ifs and loops that can go, last first."""
     with_effects = _constructs_with_effects(impl)
-    dead: dict[Construct, None] = {}
+    dead: list[Construct] = []
     for block in reversed(impl.blocks):
         node = block.next
         if not isinstance(node, Construct) or node in with_effects or node.after.phis:
@@ -141,12 +143,10 @@ def _find_dead(impl: Function) -> list[Construct]:
         if node.after.is_reachable and not any(
             _is_needed(value, node, dead) for value in _values_live_after(node)
         ):
-            dead[node] = None
-    outermost: list[Construct] = []
-    for node in reversed(dead):
-        if not outermost or node.before.index >= outermost[-1].after.index:
-            outermost.append(node)
-    return outermost[::-1]
+            while dead and dead[-1].before.index < node.after.index:
+                dead.pop()
+            dead.append(node)
+    return dead
 
 
 def _constructs_with_effects(impl: Function) -> set[Construct]:
@@ -180,13 +180,14 @@ def _values_live_after(node: Construct) -> list[Value]:
     return [value for value in candidates if value in live]
 
 
-def _is_needed(value: Value, node: Construct, dead: dict[Construct, None]) -> bool:
+def _is_needed(value: Value, node: Construct, dead: list[Construct]) -> bool:
     """A live value is still not needed if all its later uses are in code that is about to go."""
-    inside = range(node.before.index + 1, node.after.index)
-    return any(
-        use.block.index not in inside
-        and use.user is not node
-        and use.user not in dead
-        and not any(outer in dead for outer in use.block.ancestors)
-        for use in value.uses
-    )
+    for use in value.uses:
+        place = bisect_left(dead, -use.block.index, key=lambda other: -other.before.index)
+        if not any(_holds(doomed, use) for doomed in (node, *dead[place : place + 1])):
+            return True
+    return False
+
+
+def _holds(node: Construct, use: Src) -> bool:
+    return use.user is node or node.before.index < use.block.index < node.after.index

@@ -115,6 +115,7 @@ def lines_run(work, shader):
     ("shape", "name"),
     [
         (shapes.many_decided_exits, "opt_dead_cf"),
+        (shapes.deep_invariants, "opt_dead_cf"),
         (shapes.many_continues, "opt_loop"),
         (shapes.deep_decided_ifs, "opt_if"),
         (shapes.deep_invariants, "opt_licm"),
