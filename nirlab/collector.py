@@ -26,8 +26,10 @@ def _paused(finish: Callable[[], None]) -> Iterator[None]:
     try:
         yield
     finally:
-        finish()
-        gc.enable()
+        try:
+            finish()
+        finally:  # A collection is long enough to be interrupted.
+            gc.enable()
 
 
 def _collect_new_objects() -> None:
