@@ -42,13 +42,13 @@ def isolate(impl: Function) -> bool:
 
 
 def _copy_sources(phi: Phi) -> None:
-    impl, copies = phi.impl, []
+    impl, copies, is_wide = phi.impl, [], len(phi.srcs) > _MOST_SET_SINGLY
     for src in phi.srcs:
         impl.explain("{} gets its own copy of {} at the end of {}", phi, src.value, src.block)
         copies.append(Src(_copy(src.value, Cursor.before_jump(src.block), phi), src.tag))
-        if len(phi.srcs) <= _MOST_SET_SINGLY:
+        if not is_wide:
             src.set(copies[-1])
-    if len(phi.srcs) > _MOST_SET_SINGLY:
+    if is_wide:
         impl.explain("{} reads those copies", phi)
         phi.set_srcs(copies)
 

@@ -1,5 +1,5 @@
 // A drawing that pans and zooms. Only what is in view is drawn, and boxes glide between pictures.
-import { animate, button, clamp, h, icon, svg } from "./dom.js";
+import { animate, button, clamp, h, icon, put, svg } from "./dom.js";
 import { patch } from "./patching.js";
 import { Camera, MARGIN, least, overlaps } from "./camera.js";
 import { boundsOf, drawEdge } from "./edges.js";
@@ -38,7 +38,7 @@ export class Canvas {
     this.picture = { boxes: [], edges: [], width: 0, height: 0 };
     this.boxes = new Map();
     this.drawn = new Map();
-    this.drawnEdges = [];
+    this.drawnEdges = new Map();
     this.camera = new Camera(readable, refits ? 0 : MOST_BLANK);
     this.layers = { under: svg("g"), edges: svg("g"), boxes: svg("g") };
     this.world = svg("g", {}, Object.values(this.layers));
@@ -201,11 +201,13 @@ export class Canvas {
   }
 
   paintEdges(view) {
-    const visible = this.picture.edges.filter((edge) => overlaps(boundsOf(edge), view));
-    const isDrawn = (edge, i) => edge === this.drawnEdges[i];
-    if (visible.length === this.drawnEdges.length && visible.every(isDrawn)) return;
-    this.drawnEdges = visible;
-    patch(this.layers.edges, visible.map(drawEdge));
+    const drawn = new Map();
+    for (const edge of this.picture.edges) {
+      if (overlaps(boundsOf(edge), view))
+        drawn.set(edge, this.drawnEdges.get(edge) ?? drawEdge(edge));
+    }
+    this.drawnEdges = drawn;
+    put(this.layers.edges, [...drawn.values()]);
   }
 
   /** The whole picture as an SVG element of its own, whatever is in view. */

@@ -9,15 +9,18 @@ function fill(element, attributes, children) {
     else if (name === "style") Object.assign(element.style, value);
     else element.setAttribute(name, value === true ? "" : value);
   }
-  for (const child of children.flat(Infinity)) if (child) element.append(child);
-  return element;
+  return append(element, children);
 }
 
-/** Replaces an element's children. Lists are flattened, and whatever is falsy is left out. */
+/** Adds children. Lists are flattened, and whatever is falsy is left out. */
+export function append(parent, children) {
+  for (const child of children.flat(Infinity)) if (child) parent.append(child);
+  return parent;
+}
+
+/** Replaces an element's children. */
 export function put(element, ...children) {
-  const all = document.createDocumentFragment();
-  for (const child of children.flat(Infinity)) if (child) all.append(child);
-  element.replaceChildren(all);
+  element.replaceChildren(append(new DocumentFragment(), children));
   return element;
 }
 

@@ -1,4 +1,5 @@
 // Redraws by mending the elements that are there, because laying out new text is most of a step.
+import { append } from "./dom.js";
 
 /**
  * Like `put`, but old elements stand in for the `children` that resemble them. So the children
@@ -6,11 +7,7 @@
  * A `data-id` or a `data-key` tells apart those that have the same tag and first class.
  */
 export function patch(element, ...children) {
-  const fresh = children.flat(Infinity).filter(Boolean);
-  mendChildren(
-    element,
-    fresh.map((child) => (child instanceof Node ? child : new Text(child))),
-  );
+  mendChildren(element, append(new DocumentFragment(), children));
   return element;
 }
 
@@ -27,9 +24,8 @@ function childrenOf(parent) {
 }
 
 function mendChildren(parent, fresh) {
-  const olds = childrenOf(parent);
-  const spare = Map.groupBy(olds.toReversed(), kindOf);
-  const wanted = fresh.map((node) => mend(spare.get(kindOf(node))?.pop(), node));
+  const spare = Map.groupBy(childrenOf(parent).reverse(), kindOf);
+  const wanted = childrenOf(fresh).map((node) => mend(spare.get(kindOf(node))?.pop(), node));
   for (const unused of spare.values()) for (const node of unused) node.remove();
   let next = parent.firstChild;
   for (const node of wanted) {
@@ -62,6 +58,6 @@ function mend(old, fresh) {
     const value = fresh.getAttribute(name);
     if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   }
-  mendChildren(old, childrenOf(fresh));
+  mendChildren(old, fresh);
   return old;
 }
