@@ -4,10 +4,12 @@ from collections.abc import Iterable
 
 from nirlab.analysis.bit_sets import BitSet
 from nirlab.analysis.dominance import compute_dominance
-from nirlab.analysis.liveness import compute_liveness, defined_by, used_by
-from nirlab.ir import Function, If, Instr, Phi
+from nirlab.analysis.liveness import LiveSets, compute_liveness, defined_by, used_by
+from nirlab.ir import Block, Function, If, Instr, Loop, Phi
 from nirlab.ir.builder import register_shape
 from nirlab.ui.frames import Data, differences, value_label
+
+_MOST_GAPS = 8  # that a branch may leave in the live ranges and still be numbered in its place
 
 
 def dominance(impl: Function) -> Data:
@@ -24,14 +26,14 @@ def dominance(impl: Function) -> Data:
 def liveness(impl: Function) -> Data:
     """Each value's live ranges, as pairs of points that include both ends.
 
-    Points run through the blocks in source order: a block's entry, the point after each of its
-    instructions, and its exit. `blocks` gives each block's id, entry and exit. A value's points
-    are given as differences.
+    A block has a run of points: its entry, the point after each of its instructions, and its exit.
+    `blocks` gives each block's id, entry and exit, in source order, which need not be the order of
+    the points. A value's points are given as differences.
     """
     sets = compute_liveness(impl)
     ranges: dict[Instr, list[int]] = {}  # built backwards: an end, a start, an end, ...
     live: set[Instr] = set()
-    blocks = []
+    blocks = {}
     point = sum(len(block.instrs) + 2 for block in impl.blocks)
 
     def cross(below: BitSet[Instr], above: BitSet[Instr]) -> None:
@@ -48,7 +50,7 @@ def liveness(impl: Function) -> Data:
                 ranges.setdefault(value, []).append(point)
 
     below = nothing = sets[impl.end_block].live_in
-    for block in reversed(impl.blocks):
+    for block in reversed(_in_order_of_points(impl, sets)):
         point -= 1
         leave = point
         cross(below, sets[block].live_out)
@@ -65,14 +67,32 @@ def liveness(impl: Function) -> Data:
                 ranges[defined].append(point + 1)
             revive(used)
         below = sets[block].live_in
-        blocks.append([block.id, point, leave])
+        blocks[block] = block.id, point, leave
     point -= 1
     cross(below, nothing)
     values = [
         [value.id, value_label(value), _width(value), differences(ranges[value][::-1])]
         for value in sorted(ranges, key=lambda value: (value.index, value.id))
     ]
-    return {"blocks": blocks[::-1], "values": values}
+    return {"blocks": [blocks[block] for block in impl.blocks], "values": values}
+
+
+def _in_order_of_points(impl: Function, sets: dict[Block, LiveSets[Instr]]) -> list[Block]:
+    """Branches that need far fewer values than their siblings come last, like with like.
+
+    Left in its place, each early return would cut in two the range of all that lives past it.
+    """
+    ranks = {impl.body: (0, "")}  # how many such branches a list is inside, and how the last ends
+    for block in impl.blocks:
+        node, rank = block.next, ranks[block.parent]
+        if isinstance(node, (If, Loop)):
+            ranks |= dict.fromkeys(node.bodies, rank)
+        if isinstance(node, If):
+            sizes = {body: len(sets[body.first].live_in) for body in node.bodies}
+            lean = min(sizes, key=sizes.__getitem__)
+            if max(sizes.values()) - sizes[lean] > _MOST_GAPS:
+                ranks[lean] = rank[0] + 1, lean.last.jump.op if lean.last.jump else ""
+    return sorted(impl.blocks, key=lambda block: ranks[block.parent])
 
 
 def _width(value: Instr) -> int:

@@ -7,6 +7,7 @@ import pytest
 import nirlab
 from benchmarks import shapes
 from nirlab.tracing.diff import diff
+from nirlab.ui import facts
 from nirlab.ui.bundle import STATIC, bundle
 from nirlab.ui.frames import Framer
 from nirlab.ui.opening import open_tracks
@@ -17,7 +18,8 @@ from nirlab.ui.session import Session
 def call(browser):
     """Calls a JavaScript function with the named modules' exports, and some data."""
     page = browser.new_page()
-    modules = {name: bundle(STATIC / f"{name}.js") for name in ("frame", "compare", "structure")}
+    names = "frame", "compare", "structure", "ranges"
+    modules = {name: bundle(STATIC / f"{name}.js") for name in names}
     page.evaluate(
         """async (modules) => {
             for (const text of Object.values(modules)) {
@@ -86,6 +88,27 @@ def test_marks_agree_with_the_diff(call, seed):
         frames = [session.frame(0, old), session.frame(0, new)]
         marks = call("(frames) => [...compare(...frames.map(Frame.from)).marks]", frames)
         assert dict(marks) == wanted
+
+
+BARS = """(liveness) => liveness.blocks.map(([, entry, exit]) =>
+    Array.from({ length: exit + 1 - entry }, (_, offset) => [
+        barsAt(liveness, entry + offset).map((value) => value?.id ?? 0),
+        pressureOf(liveness).pressure[entry + offset],
+    ]))"""
+
+
+@pytest.mark.parametrize("passes", ["optimize", "optimize, convert_from_ssa"])
+def test_bars_do_not_depend_on_the_order_of_points(call, passes, monkeypatch):
+    reordered = 0
+    for seed in range(25):
+        impl = nirlab.trace(nirlab.random_shader(seed), passes).result.entrypoint
+        answers = []
+        for most_gaps in (0, 1 << 30):
+            monkeypatch.setattr(facts, "_MOST_GAPS", most_gaps)
+            answers.append(facts.liveness(impl))
+        reordered += answers[0]["blocks"] != answers[1]["blocks"]
+        assert call(BARS, answers[0]) == call(BARS, answers[1]), seed
+    assert reordered >= 10
 
 
 FLAWS = """({ data, folding }) => {

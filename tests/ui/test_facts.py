@@ -18,7 +18,11 @@ from tests.corpus import over_corpus
 
 @pytest.mark.parametrize("passes", ["lower_vars_to_ssa", "optimize", "optimize, convert_from_ssa"])
 @pytest.mark.parametrize("seed", range(6))
-def test_live_ranges_give_back_the_live_sets_and_cover_every_use(seed, passes):
+@pytest.mark.parametrize("most_gaps", [0, facts._MOST_GAPS])
+def test_live_ranges_give_back_the_live_sets_and_cover_every_use(
+    seed, passes, most_gaps, monkeypatch
+):
+    monkeypatch.setattr(facts, "_MOST_GAPS", most_gaps)
     impl = nirlab.trace(nirlab.random_shader(seed), passes).result.entrypoint
     found = facts.liveness(impl)
     live = {}
@@ -35,6 +39,23 @@ def test_live_ranges_give_back_the_live_sets_and_cover_every_use(seed, passes):
         for before, instr in enumerate(block.instrs, entry):
             if instr.kind != "phi":
                 assert {value.id for value in used_by(instr)} <= live.get(before, set())
+
+
+@pytest.mark.parametrize("jumps", [["return"], ["break", "continue", "return"], [""]])
+def test_branches_that_need_few_values_do_not_cut_every_live_range(jumps):
+    count = 60
+    lines = [f"1 %{i} = @load_front_face" for i in range(count)]
+    lines += ["loop {"]
+    if jumps == [""]:
+        lines += ["if %0 {", "} else {"] * count
+    else:
+        lines += [line for i in range(count) for line in ("if %0 {", jumps[i % len(jumps)], "}")]
+    lines += [f"@terminate_if (%{i})" for i in range(count)]
+    lines += [*"}" * count * (jumps == [""]), "break", "}"]
+    impl = nirlab.parse("\n".join(["impl main {", *lines, "}"])).entrypoint
+    values = facts.liveness(impl)["values"]
+    assert len(values) == count
+    assert max(len(points) for *_, points in values[1:]) <= 4
 
 
 def test_registers_are_written_as_assignments():

@@ -2,7 +2,7 @@
 import { classes, h, plural, put, remember, toggle } from "./dom.js";
 import { SIGNS, align, compare } from "./compare.js";
 import { faultsOf, pieces, rowClasses, spans, tint } from "./code.js";
-import { inLane, lanesOf, pointsOf, pressureOf } from "./ranges.js";
+import { barsAt, lanesOf, pointsOf, pressureOf } from "./ranges.js";
 import { RowList } from "./rows.js";
 import { matters } from "./moves.js";
 import { runOf } from "./run.js";
@@ -132,11 +132,9 @@ export function listingView(store) {
   }
 
   function drawRanges(liveness, line, previousPoint) {
-    const lanes = lanesOf(liveness);
     const { pressure, peak } = pressureOf(liveness);
     const point = pointOf(liveness, line) ?? previousPoint;
-    const bars = lanes.map((lane) => {
-      const value = inLane(lane, point);
+    const bars = barsAt(liveness, point).map((value) => {
       const attributes = value && {
         "data-id": value.id,
         "data-help": value.label,
@@ -151,7 +149,7 @@ export function listingView(store) {
       class: count === peak && "is-peak",
       style: { backgroundSize: `${(100 * (count ?? 0)) / peak}% 100%` },
     };
-    const style = { width: `${lanes.length * LANE_WIDTH}px` };
+    const style = { width: `${bars.length * LANE_WIDTH}px` };
     return h(
       "div.nl-ranges",
       {},

@@ -31,9 +31,31 @@ export function liveAt(liveness, point) {
   return valuesOf(liveness).filter((value) => covers(value, point));
 }
 
+/** For each point, its place in source order. */
+const placesOf = derived(({ blocks }) => {
+  const places = new Int32Array(blocks.reduce((count, [, , exit]) => Math.max(count, exit + 1), 0));
+  let place = 0;
+  for (const [, entry, exit] of blocks) {
+    for (let point = entry; point <= exit; point++) places[point] = place++;
+  }
+  return places;
+});
+
+/** The values, each with the `first` and the `last` place at which it is live. */
+function spans(liveness) {
+  const places = placesOf(liveness);
+  const isTurn = (point) => places[point + 1] < places[point] || places[point] < places[point - 1];
+  const turns = [...places.keys().filter(isTurn)];
+  return valuesOf(liveness).map((value) => {
+    const ends = [...value.ranges, ...turns.filter((point) => covers(value, point))];
+    const sorted = Int32Array.from(ends, (point) => places[point]).sort();
+    return { ...value, first: sorted[0], last: sorted.at(-1) };
+  });
+}
+
 /** The register pressure at each point: how many components are live. */
 export const pressureOf = derived((liveness) => {
-  const pressure = new Int32Array((liveness.blocks.at(-1)?.[2] ?? 0) + 2);
+  const pressure = new Int32Array(placesOf(liveness).length + 1);
   for (const { ranges, width } of valuesOf(liveness)) {
     ranges.forEach((point, i) => (pressure[point + (i % 2)] += i % 2 ? -width : width));
   }
@@ -44,21 +66,24 @@ export const pressureOf = derived((liveness) => {
 /** Gives each value a column, reusing those of values that have died, while there are any left. */
 export const lanesOf = derived((liveness) => {
   const lanes = [];
-  for (const value of valuesOf(liveness).toSorted((a, b) => a.ranges[0] - b.ranges[0])) {
-    const free = lanes.find((lane) => lane.at(-1).ranges.at(-1) + 1 < value.ranges[0]);
+  for (const value of spans(liveness).sort((a, b) => a.first - b.first)) {
+    const free = lanes.find((lane) => lane.at(-1).last + 1 < value.first);
     if (free) free.push(value);
     else if (lanes.length < MOST_LANES) lanes.push([value]);
   }
   return lanes;
 });
 
-/** The value in a lane that is live at a point. */
-export function inLane(lane, point) {
-  let [low, high] = [0, lane.length];
-  while (high - low > 1) {
-    const middle = (low + high) >> 1;
-    if (lane[middle].ranges[0] <= point) low = middle;
-    else high = middle;
-  }
-  return covers(lane[low], point) ? lane[low] : null;
+/** For each lane, the value that is live at a point, or null. */
+export function barsAt(liveness, point) {
+  const place = placesOf(liveness)[point];
+  return lanesOf(liveness).map((lane) => {
+    let [low, high] = [0, lane.length];
+    while (high - low > 1) {
+      const middle = (low + high) >> 1;
+      if (lane[middle].first <= place) low = middle;
+      else high = middle;
+    }
+    return covers(lane[low], point) ? lane[low] : null;
+  });
 }
