@@ -157,13 +157,13 @@ def many_returns(size: int) -> Shader:
 
 
 def wide_phis(size: int) -> Shader:
-    """Each of many breaks leaves other values in two variables."""
+    """Each of many breaks leaves other values in two variables, and one of them folds."""
     shader, b, value, var = start_with_sum()
     reason = b.local("reason", "uint")
     with b.loop():
         for n in range(size // 14):
             b.store(var, b.imul(b.load(var), value))
-            b.store(reason, b.const(n))
+            b.store(reason, b.iadd(b.const(n), 1))
             with b.if_(b.ilt(b.load(var), n)):
                 output(b, value)
                 b.jump("break")

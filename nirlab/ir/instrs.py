@@ -17,6 +17,7 @@ lazy from nirlab.ir.tree import Block
 # Named constants, in printed order. A value is an int if it is printed in decimal, and None
 # for a bare word.
 Indices = tuple[tuple[str, int | str | None], ...]
+_MOST_SOURCES_QUOTED = 16
 
 
 class Alu(Instr):
@@ -207,6 +208,11 @@ class Phi(Instr):
     @property
     def can_reorder(self) -> bool:
         return False
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether it has too many sources to spell them all out for each edit of one."""
+        return len(self.srcs) > _MOST_SOURCES_QUOTED
 
     @property
     def incoming(self) -> dict[Block, Value]:

@@ -80,6 +80,10 @@ def format_operation(instr: Instr, labels: Labels) -> str:
     return _FORMATTERS[instr.kind](instr, labels)
 
 
+def format_phi_source(src: Src, labels: Labels) -> str:
+    return f"{labels.get(src.tag, 'b?')}: {_src(src)}"  # type: ignore[arg-type]
+
+
 def _print_body(impl: Function, lines: list[str]) -> None:
     labels = impl.block_labels()
     successors = {block: block.successors for block in impl.blocks}
@@ -286,9 +290,9 @@ def _tex(instr: Tex, _: Labels) -> str:
 
 
 def _phi(instr: Phi, labels: Labels) -> str:
-    srcs = [(labels.get(src.tag, "b?"), _src(src)) for src in instr.srcs]  # type: ignore[arg-type]
-    srcs.sort(key=lambda pair: (len(pair[0]), pair[0]))
-    return f"phi {', '.join([f'{label}: {value}' for label, value in srcs])}".rstrip()
+    srcs = [format_phi_source(src, labels) for src in instr.srcs]
+    srcs.sort(key=lambda text: (text.index(":"), text))
+    return f"phi {', '.join(srcs)}".rstrip()
 
 
 def _call(instr: Call, _: Labels) -> str:

@@ -15,10 +15,8 @@ In Mesa this is a stage inside `nir_convert_from_ssa`.
 
 from itertools import takewhile
 
-from nirlab.ir import Builder, Cursor, Function, Metadata, ParallelCopy, Phi, Src, Value
+from nirlab.ir import Builder, Cursor, Function, Metadata, ParallelCopy, Phi, Value
 from nirlab.passes.base import function_pass
-
-_MOST_SET_SINGLY = 16  # The explorer gets a phi's whole text again after each edit of it.
 
 
 @function_pass(preserves=Metadata.CONTROL_FLOW)
@@ -37,20 +35,10 @@ def isolate(impl: Function) -> bool:
         copy = _copy(phi, starts[phi.block], phi)
         phi.rewrite_uses(copy, keep=[copy])
     for phi in phis:
-        _copy_sources(phi)
+        for src in phi.srcs:
+            impl.explain("{} gets its own copy of {} at the end of {}", phi, src.value, src.block)
+            src.set(_copy(src.value, Cursor.before_jump(src.block), phi))
     return True
-
-
-def _copy_sources(phi: Phi) -> None:
-    impl, copies, is_wide = phi.impl, [], len(phi.srcs) > _MOST_SET_SINGLY
-    for src in phi.srcs:
-        impl.explain("{} gets its own copy of {} at the end of {}", phi, src.value, src.block)
-        copies.append(Src(_copy(src.value, Cursor.before_jump(src.block), phi), src.tag))
-        if not is_wide:
-            src.set(copies[-1])
-    if is_wide:
-        impl.explain("{} reads those copies", phi)
-        phi.set_srcs(copies)
 
 
 def _copy(value: Value, cursor: Cursor, phi: Phi) -> ParallelCopy:

@@ -44,7 +44,6 @@ _NODE_ARGUMENTS = {
     "extract": (0,),
     "reinsert": (0,),
 }
-_MOST_SOURCES_QUOTED = 16
 
 
 class Edit(NamedTuple):
@@ -96,7 +95,7 @@ class _Narrator:
         node = self.replay.nodes.get(id)
         if not isinstance(node, Instr):
             return self.name(id)
-        if isinstance(node, Phi) and len(node.srcs) > _MOST_SOURCES_QUOTED:
+        if isinstance(node, Phi) and node.is_wide:
             return f"`{node.label} = phi` with {len(node.srcs):,} sources"
         text = format_instr(node, self.replay.labels).partition("  //")[0]
         return f"`{text[text.index('%') :] if node.has_result else text}`"

@@ -5,9 +5,16 @@ from operator import sub
 from typing import Any
 
 from nirlab.errors import EditError
-from nirlab.ir import Block, Function, If, Instr, Intrinsic, Loop, Node, Shader
+from nirlab.ir import Block, Function, If, Instr, Intrinsic, Loop, Node, Phi, Shader
 from nirlab.ir.builder import register_shape
-from nirlab.ir.printer import Labels, format_info, format_operation, format_shape, format_variable
+from nirlab.ir.printer import (
+    Labels,
+    format_info,
+    format_operation,
+    format_phi_source,
+    format_shape,
+    format_variable,
+)
 from nirlab.ir.records import NO_INDEX, IfRecord
 from nirlab.ir.values import format_channels
 from nirlab.tracing.diff import meaning
@@ -72,8 +79,12 @@ class Framer:
         label = shape = ""
         if isinstance(node, Instr):
             record = node.record()
-            srcs, means = record.srcs, meaning(record)
-            text = format_operation(node, labels)
+            if isinstance(node, Phi) and node.is_wide:  # The view puts it together.
+                more["operands"] = [format_phi_source(src, labels) for src in node.srcs]
+                text, means = node.op, meaning(record._replace(srcs=(), tags=()))
+            else:
+                text, means = format_operation(node, labels), meaning(record)
+            srcs = record.srcs
             if node.num_components:
                 label, shape = node.label, format_shape(node.bit_size, node.num_components)
             if node.kind == "phi":

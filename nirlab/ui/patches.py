@@ -3,8 +3,9 @@
 from itertools import islice
 from typing import Any, NamedTuple
 
-from nirlab.ir import Block, Body, Deref, If, Instr, Jump, Loop, Shader
+from nirlab.ir import Block, Body, Deref, If, Instr, Jump, Loop, Phi, Shader
 from nirlab.ir.events import Event
+from nirlab.ir.printer import format_phi_source
 from nirlab.tracing.replay import Replay
 from nirlab.tracing.steps import Step
 from nirlab.ui.frames import Data, Framer, block_entry, flat_tree
@@ -62,7 +63,9 @@ class Playhead:
         node = nodes.get(subject)
         patch: Data = {}
         reprinted: list[Any] = []
-        if kind in ("build", "set_src", "set_srcs"):
+        if kind == "set_src" and _is_wide_phi(node):
+            patch["operands"] = [self._operand(nodes[subject], args[0])]
+        elif kind in ("build", "set_src", "set_srcs"):
             reprinted = _with_derived(node) if isinstance(node, Deref) else [node]
         elif kind == "set_field" and not isinstance(node, Block):
             reprinted = _with_derived(node)
@@ -77,6 +80,8 @@ class Playhead:
             self._sent -= nodes[subject].blocks_by_id.keys() - set(self._trees[subject])
         elif kind == "remove_function":
             patch["without"] = subject
+        if kind in ("set_field", "insert"):
+            self._spare_wide_users(reprinted, patch)
         if kind == "build":
             patch["built"] = subject
         redrawn: list[Any] = []
@@ -96,6 +101,17 @@ class Playhead:
         if reprinted:
             patch["rows"] = [framer.row(each, labels) for each in reprinted]
         return patch
+
+    def _operand(self, phi: Phi, position: int) -> list[Any]:
+        src = phi.srcs[position]
+        return [phi.id, position, src.value.id, src.tag, format_phi_source(src, self.replay.labels)]
+
+    def _spare_wide_users(self, reprinted: list[Any], patch: Data) -> None:
+        """Of the wide phis that quote the first of `reprinted`, send only the sources that do."""
+        for phi in filter(_is_wide_phi, reprinted[1:]):
+            reprinted.remove(phi)
+            quoting = [at for at, src in enumerate(phi.srcs) if src.value is reprinted[0]]
+            patch.setdefault("operands", []).extend(self._operand(phi, at) for at in quoting)
 
     def _note_whole_picture(self) -> None:
         impls = self.shader.impls
@@ -172,6 +188,10 @@ class Playhead:
         names = [*islice((labels[node.id] for node in body.walk() if isinstance(node, Block)), 7)]
         shown = names if len(names) <= 6 else [*names[:4], "…", labels[body.last.id]]
         return f"{'extracted' if event.kind == 'extract' else 'built'}: {' '.join(shown)}"
+
+
+def _is_wide_phi(node: object) -> bool:
+    return isinstance(node, Phi) and node.is_wide
 
 
 def _with_derived(node: Any) -> list[Any]:

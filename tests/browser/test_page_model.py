@@ -6,6 +6,7 @@ import pytest
 
 import nirlab
 from benchmarks import shapes
+from nirlab.ir.printer import format_operation
 from nirlab.tracing.diff import diff
 from nirlab.ui import facts
 from nirlab.ui.bundle import STATIC, bundle
@@ -34,7 +35,8 @@ def call(browser):
 
 
 def session_of(seed):
-    session = Session(open_tracks(nirlab.random_shader(seed), "optimize, convert_from_ssa"))
+    shader = shapes.wide_phis(14 * 20) if seed == "wide" else nirlab.random_shader(seed)
+    session = Session(open_tracks(shader, "optimize, convert_from_ssa"))
     session.tracks[0].finish()
     return session, [i for i, step in enumerate(session.tracks[0].trace) if step.progress]
 
@@ -42,7 +44,8 @@ def session_of(seed):
 FIRST_WRONG_EDIT = """({ chunk, wanted }) => {
     const text = (frame) => JSON.stringify([...frame.places.keys()].map((id) => {
         const { label, succs, rows } = frame.blocks.get(id) ?? {};
-        return [id, label, succs, rows, frame.rows.get(id)?.text, frame.rows.get(id)?.label];
+        const row = frame.rows.get(id) ?? {};
+        return [id, label, succs, rows, row.text, row.label, row.srcs, row.from];
     }));
     const start = Frame.from(chunk.frame);
     const isWrong = ([edit, frame]) =>
@@ -78,7 +81,23 @@ def test_moved_code_is_not_sent_again(call, shape):
     assert moves >= 5
 
 
-@pytest.mark.parametrize("seed", range(4))
+def test_a_wide_phi_is_patched_a_source_at_a_time(call):
+    session, steps = session_of("wide")
+    session.chunk_size, singly = 1 << 20, 0
+    for step in steps[1:]:
+        chunk = {"frame": session.frame(0, step - 1), **session.chunk(0, step, 0)}
+        edits = [edit for edit, patch in enumerate(chunk["patches"]) if "operands" in patch]
+        singly += len(edits)
+        wanted = [[edit, Framer().frame(*session.moment(0, step, edit))] for edit in edits[::3]]
+        assert call(FIRST_WRONG_EDIT, {"chunk": chunk, "wanted": wanted}) is None
+        impl, labels = session.function(0, step, None, None)
+        phis = {i.id: format_operation(i, labels) for i in impl.instrs if i.kind == "phi"}
+        texts = "(it) => [...Frame.from(it).rows].map(([id, { text }]) => [id, text])"
+        assert phis.items() <= dict(call(texts, session.frame(0, step))).items()
+    assert singly >= 3 * 20
+
+
+@pytest.mark.parametrize("seed", [*range(4), "wide"])
 def test_marks_agree_with_the_diff(call, seed):
     session, steps = session_of(seed)
     for old, new in zip([0, *steps], steps[1:], strict=False):

@@ -77,16 +77,8 @@ def test_an_invariant_leaves_all_its_loops_in_one_move():
 
 def test_an_edit_does_not_quote_a_wide_phi():
     step = nirlab.trace(in_ssa(shapes.many_exits(1_000)), "isolate_phis")[-1]
-    assert any("= phi` with 100 sources becomes" in edit.text for edit in step.edits)
+    assert any("= phi` with 100 sources now reads" in edit.text for edit in step.edits)
     assert max(len(edit.text) for edit in step.edits) < 200
-
-
-def test_isolating_a_wide_phi_changes_it_once():
-    trace = nirlab.trace(in_ssa(shapes.wide_phis(14 * 40)), "isolate_phis")
-    wide = [phi.id for phi in trace.result.entrypoint.loops[0].after.phis]
-    assert [event.subject for event in trace[-1].events if event.subject in wide] == wide
-    assert len(wide) == 2
-    assert_faithful(trace)
 
 
 def test_an_edit_says_when_a_phi_only_changes_its_edge():

@@ -8,10 +8,11 @@
  * @property {string} shape
  * @property {string} text
  * @property {number[]} srcs
- * @property {number} meaning equal for rows that differ at most in numbering
+ * @property {number | string} meaning equal for rows that differ at most in numbering
  * @property {number} line in the source, or 0
  * @property {number} [origin] what it was copied or lowered from
  * @property {number[]} [from] a phi's predecessor for each source
+ * @property {any} [parts] of a wide phi: the row as it was sent
  * @property {number} [writes] the register that it stores to
  *
  * @typedef {{id: number, label: string, succs: number[], origin: number, rows: number[]}} Block
@@ -49,7 +50,8 @@ export class Frame {
   take(rows, blocks) {
     for (const [id, label, shape, text, srcs, meaning, line, more] of rows) {
       const row = { id, label, shape, text, srcs, meaning, line };
-      this.rows.set(id, more ? Object.assign(row, more) : row);
+      if (more) Object.assign(row, more);
+      this.rows.set(id, more?.operands ? assembled(row) : row);
     }
     for (const [id, label, succs, origin, held] of blocks) {
       this.blocks.set(id, { id, label, succs, origin, rows: held });
@@ -74,7 +76,15 @@ export class Frame {
       if (block === start.blocks.get(id)) frame.blocks.set(id, { ...block, rows: [...block.rows] });
       return frame.blocks.get(id).rows;
     };
+    const drafts = new Map(); // the edited parts of wide phis, by row
     for (const patch of patches.slice(restart + 1)) {
+      for (const [id, at, value, predecessor, text] of patch.operands ?? []) {
+        const row = frame.rows.get(id);
+        if (!row) continue; // It is outside the function too.
+        if (!drafts.has(row)) drafts.set(row, structuredClone(row.parts));
+        const { srcs, from, operands } = drafts.get(row);
+        [srcs[at], from[at], operands[at]] = [value, predecessor, text];
+      }
       if (patch.built) loose.add(patch.built);
       if (patch.place) {
         const [id, block, following] = patch.place;
@@ -108,6 +118,9 @@ export class Frame {
       }
       frame.outside = patch.outside ?? frame.outside;
       frame.layouts = patch.layouts ?? frame.layouts;
+    }
+    for (const [row, parts] of drafts) {
+      if (frame.rows.get(row.id) === row) frame.rows.set(row.id, assembled(parts));
     }
     frame.loose = [...loose];
     return frame;
@@ -183,6 +196,15 @@ export class Frame {
     if (!row) return this.blocks.get(id)?.label ?? "?";
     return row.label || row.text.split(" ", isIf(row) ? 2 : 1).join(" ");
   }
+}
+
+/** A wide phi comes in parts, so that an edit of one source need not send them all. */
+function assembled(parts) {
+  const { text, meaning, srcs, from, operands } = parts;
+  const inOrder = operands.toSorted((a, b) => a.indexOf(":") - b.indexOf(":") || (a < b ? -1 : 1));
+  const edges = srcs.map((src, at) => `${from[at]}:${src}`).sort();
+  const whole = `phi ${inOrder.join(", ")}${text.slice("phi".length)}`;
+  return { ...parts, parts, text: whole, meaning: `${meaning} ${edges}` };
 }
 
 /** Undoes `differences` in `frames.py`. */
