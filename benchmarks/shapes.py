@@ -231,8 +231,32 @@ def long_lives(size: int) -> Shader:
     return shader
 
 
+def exits_past_long_lives(size: int) -> Shader:
+    """Many values, each live until the break that may carry it out of the loop."""
+    shader, b, value, var = start_with_sum()
+    values = [b.ixor(value, n + 1) for n in range(size // 8)]
+    with b.loop():
+        for each in values:
+            b.store(var, each)
+            with b.if_(b.ilt(each, value)):
+                b.jump("break")
+    output(b, b.load(var))
+    return shader
+
+
+def many_dead_ifs(size: int) -> Shader:
+    """They do nothing, so the code between them ends up in one block."""
+    shader, b, value = start()
+    for n in range(size // 5):
+        with b.if_(b.ilt(value, n)):
+            b.ineg(value)
+        output(b, value)
+    return shader
+
+
 SHAPES = (
     *(nested_three_deep, one_huge_block, very_many_uses, many_blocks, many_variables),
     *(many_functions, many_loops, many_exits, many_decided_exits, many_continues, many_returns),
     *(deep_nesting, deep_decided_ifs, deep_invariants, ladder_of_exits, long_lives, wide_phis),
+    *(exits_past_long_lives, many_dead_ifs),
 )

@@ -24,16 +24,17 @@ def dominator_steps(graph: FlowGraph) -> Generator[tuple[int, int, int], None, I
     while changed:
         round, changed = round + 1, False
         for node in graph.postorder[-2::-1]:
-            # Later predecessors first: the walks up the tree then add up to one walk.
             common = -1
-            for other in reversed(graph.predecessors[node]):
+            below = set()  # known to be under `common`, so that many walks add up to one
+            for other in graph.predecessors[node]:
                 if guess[other] < 0:
                     continue
                 common = other if common < 0 else common
-                while common != other:
+                while common != other and other not in below:
                     if rank[common] < rank[other]:
                         common = guess[common]
                     else:
+                        below.add(other)
                         other = guess[other]
             if guess[node] != common:
                 guess[node], changed = common, True

@@ -6,13 +6,15 @@ undef is never live. A register is live where its contents may still be read.
 """
 
 from collections import deque
-from collections.abc import Generator, Hashable, Sequence, Set
+from collections.abc import Generator, Hashable, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from nirlab.analysis.bit_sets import BitSet, Universe
 from nirlab.analysis.flow import BlockGraph, FlowGraph, finish
-from nirlab.ir import Block, Function, If, Instr, Intrinsic, Phi, Value
+from nirlab.ir import Block, Function, If, Instr, Intrinsic, Loop, Phi, Value
 from nirlab.ir.builder import register_shape
+
+_MOST_GAPS = 8  # that a branch may leave in the live ranges and still keep its place
 
 
 class Summary[Name: Hashable](NamedTuple):
@@ -104,3 +106,22 @@ def summarize(graph: BlockGraph) -> list[Summary[Value]]:
 def compute_liveness(impl: Function) -> dict[Block, LiveSets[Value]]:
     graph = impl.derived(BlockGraph)
     return dict(zip(graph.blocks, finish(liveness_steps(graph, summarize(graph))), strict=True))
+
+
+def order_for_ranges(impl: Function, sets: Mapping[Block, LiveSets[Value]]) -> list[Block]:
+    """An order of the blocks in which few live ranges have gaps.
+
+    In source order, each early return would cut in two the range of all that lives past it. So
+    branches that need far fewer values than their siblings come last, like with like.
+    """
+    ranks = {impl.body: (0, "")}  # how many such branches a list is inside, and how the last ends
+    for block in impl.blocks:
+        node, rank = block.next, ranks[block.parent]
+        if isinstance(node, (If, Loop)):
+            ranks |= dict.fromkeys(node.bodies, rank)
+        if isinstance(node, If):
+            sizes = {body: len(sets[body.first].live_in) for body in node.bodies}
+            lean = min(sizes, key=sizes.__getitem__)
+            if max(sizes.values()) - sizes[lean] > _MOST_GAPS:
+                ranks[lean] = rank[0] + 1, lean.last.jump.op if lean.last.jump else ""
+    return sorted(impl.blocks, key=lambda block: ranks[block.parent])

@@ -183,8 +183,10 @@ def delete(code: Region | Construct | Body) -> None:
     """Delete a region, an if, a loop or a list's contents. Uses left outside become undefs."""
     region = code if isinstance(code, Region) else extract(code)
     body = _unspent(region)
-    for block, phis in region.exits.items():
-        _drop_sources(block, phis)
+    lost = {block.id for block in region.exits}
+    for phi in dict.fromkeys(phi for phis in region.exits.values() for phi in phis):
+        if phi.parent is not None:
+            phi.set_srcs([src for src in phi.srcs if src.tag not in lost])
     instrs = [instr for block in body.blocks for instr in block.instrs]
     surgery.delete(body)
     for instr in instrs:

@@ -1,8 +1,7 @@
 """Sets of values that will share a register, and whether two of them may merge.
 
-Lives are ranges of points, so one that crosses many blocks costs no more than a short one. Points
-run through the blocks in source order: a block's entry, each group of simultaneous instructions,
-and its exit.
+Lives are ranges of points, so one that crosses many blocks costs no more than a short one. A
+block's points are its entry, each group of simultaneous instructions, and its exit.
 """
 
 from bisect import bisect_right
@@ -10,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nirlab.analysis import require
-from nirlab.analysis.liveness import used_by
+from nirlab.analysis.liveness import order_for_ranges, used_by
 from nirlab.ir import Function, If, Metadata, ParallelCopy, Value
 from nirlab.passes.parallel_copies import simultaneous
 
@@ -86,9 +85,9 @@ class MergeSets:
 
 def _lives(impl: Function, wanted: frozenset[Value]) -> Iterator[_Life]:
     require(impl, Metadata.LIVE_DEFS)
+    sets = impl.metadata(Metadata.LIVE_DEFS)
     starts: dict[Value, tuple[int, bool]] = {}
-    # What is live out of the block above.
-    carried = impl.look_up(Metadata.LIVE_DEFS, impl.end_block).live_out
+    carried = sets[impl.end_block].live_out  # what is live out of the block before
     point = 0
 
     def ended(ends: dict[Value, int]) -> Iterator[_Life]:
@@ -96,8 +95,8 @@ def _lives(impl: Function, wanted: frozenset[Value]) -> Iterator[_Life]:
             start, is_first = starts[value]
             yield _Life(value, start, ends[value], is_first)
 
-    for block in (*impl.blocks, impl.end_block):
-        live_in, live_out = impl.look_up(Metadata.LIVE_DEFS, block)
+    for block in (*order_for_ranges(impl, sets), impl.end_block):
+        live_in, live_out = sets[block]
         entering = live_in.without(live_in.universe.subset(block.phis))
         if entering is not carried:
             yield from ended(dict.fromkeys(carried.without(entering), point))

@@ -17,6 +17,9 @@ them all first, and keeps a loop that never ends.
 
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import takewhile
 
 from nirlab.analysis import require
 from nirlab.ir import (
@@ -51,25 +54,27 @@ def opt_dead_cf(impl: Function) -> bool:
     jumps = Counter(b.loop for b in impl.blocks if b.jump and b.jump.op in ("break", "continue"))
     for loop in impl.loops:
         progress |= jumps[loop] == 1 and _unwrap_single_trip(loop)
-    for dead in _find_dead(impl):
-        impl.explain("{} has no effect, and none of its values is live after it", dead)
-        delete(dead)
-        progress = True
-    return progress
+    return _remove_dead(impl) or progress
 
 
 def _fold_decided_ifs(impl: Function) -> bool:
     decided = [node for node in impl.ifs if node.condition.value.op in ("load_const", "undefined")]
-    scaffolding = Scaffolding(impl)
-    if len(decided) > _MANY:  # A phi is rewritten whole for each edge that it loses.
-        for block in impl.blocks:
-            if isinstance(block.first, Phi) and len(block.first.srcs) > _MANY:
-                scaffolding.park_phis(block)
-    for node in decided:
-        if node.is_attached:
-            fold_if(node)
-    scaffolding.take_down()
+    with _losing_edges(impl, len(decided)):
+        for node in decided:
+            if node.is_attached:
+                fold_if(node)
     return bool(decided)
+
+
+@contextmanager
+def _losing_edges(impl: Function, count: int) -> Iterator[None]:
+    """A phi is rewritten whole for each edge that it loses, so wide ones wait in registers."""
+    scaffolding = Scaffolding(impl)
+    for block in impl.blocks if count > _MANY else ():
+        if isinstance(block.first, Phi) and len(block.first.srcs) > _MANY:
+            scaffolding.park_phis(block)
+    yield
+    scaffolding.take_down()
 
 
 def fold_if(node: If) -> None:
@@ -107,13 +112,14 @@ def _remove_unreachable(impl: Function) -> bool:
     followers = [block.next.after for block in blocks if isinstance(block.next, Construct)]
     dead_ends = [block for block in followers if not block.is_reachable]
     progress = bool(after_jumps)
-    for block in after_jumps:
-        impl.explain("the code after the jump in {} is unreachable", block)
-        delete(extract(Cursor.after(block), Cursor.after(block.parent)))
-    for block in dead_ends:
-        if block.is_attached:
-            impl.explain("no path leads to {}", block)
-            progress |= _delete_from(block)
+    with _losing_edges(impl, len(after_jumps) + len(dead_ends)):
+        for block in after_jumps:
+            impl.explain("the code after the jump in {} is unreachable", block)
+            delete(extract(Cursor.after(block), Cursor.after(block.parent)))
+        for block in dead_ends:
+            if block.is_attached:
+                impl.explain("no path leads to {}", block)
+                progress |= _delete_from(block)
     return progress
 
 
@@ -129,6 +135,24 @@ def _unwrap_single_trip(loop: Loop) -> bool:
     reinsert(extract(loop.body), Cursor.before(loop))
     delete(loop)
     return True
+
+
+def _remove_dead(impl: Function) -> bool:
+    dead, top = _find_dead(impl), impl.start_block
+    old_undefs = _leading_undefs(top)
+    # From the last to the first, each removal would move all the code that follows it.
+    for node in reversed(dead):
+        impl.explain("{} has no effect, and none of its values is live after it", node)
+        delete(node)
+    for undef in _leading_undefs(top):
+        if undef not in old_undefs and not undef.use_count:
+            impl.explain("{} stood in for a value that only dead code used", undef)
+            undef.remove()
+    return bool(dead)
+
+
+def _leading_undefs(block: Block) -> dict[Value, None]:
+    return dict.fromkeys(takewhile(lambda instr: isinstance(instr, Undef), block.instrs))
 
 
 def _find_dead(impl: Function) -> list[Construct]:

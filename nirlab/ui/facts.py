@@ -4,12 +4,10 @@ from collections.abc import Iterable
 
 from nirlab.analysis.bit_sets import BitSet
 from nirlab.analysis.dominance import compute_dominance
-from nirlab.analysis.liveness import LiveSets, compute_liveness, defined_by, used_by
-from nirlab.ir import Block, Function, If, Instr, Loop, Phi
+from nirlab.analysis.liveness import compute_liveness, defined_by, order_for_ranges, used_by
+from nirlab.ir import Function, If, Instr, Phi
 from nirlab.ir.builder import register_shape
 from nirlab.ui.frames import Data, differences, value_label
-
-_MOST_GAPS = 8  # that a branch may leave in the live ranges and still be numbered in its place
 
 
 def dominance(impl: Function) -> Data:
@@ -50,7 +48,7 @@ def liveness(impl: Function) -> Data:
                 ranges.setdefault(value, []).append(point)
 
     below = nothing = sets[impl.end_block].live_in
-    for block in reversed(_in_order_of_points(impl, sets)):
+    for block in reversed(order_for_ranges(impl, sets)):
         point -= 1
         leave = point
         cross(below, sets[block].live_out)
@@ -75,24 +73,6 @@ def liveness(impl: Function) -> Data:
         for value in sorted(ranges, key=lambda value: (value.index, value.id))
     ]
     return {"blocks": [blocks[block] for block in impl.blocks], "values": values}
-
-
-def _in_order_of_points(impl: Function, sets: dict[Block, LiveSets[Instr]]) -> list[Block]:
-    """Branches that need far fewer values than their siblings come last, like with like.
-
-    Left in its place, each early return would cut in two the range of all that lives past it.
-    """
-    ranks = {impl.body: (0, "")}  # how many such branches a list is inside, and how the last ends
-    for block in impl.blocks:
-        node, rank = block.next, ranks[block.parent]
-        if isinstance(node, (If, Loop)):
-            ranks |= dict.fromkeys(node.bodies, rank)
-        if isinstance(node, If):
-            sizes = {body: len(sets[body.first].live_in) for body in node.bodies}
-            lean = min(sizes, key=sizes.__getitem__)
-            if max(sizes.values()) - sizes[lean] > _MOST_GAPS:
-                ranks[lean] = rank[0] + 1, lean.last.jump.op if lean.last.jump else ""
-    return sorted(impl.blocks, key=lambda block: ranks[block.parent])
 
 
 def _width(value: Instr) -> int:

@@ -123,7 +123,7 @@ def test_bars_do_not_depend_on_the_order_of_points(call, passes, monkeypatch):
         impl = nirlab.trace(nirlab.random_shader(seed), passes).result.entrypoint
         answers = []
         for most_gaps in (0, 1 << 30):
-            monkeypatch.setattr(facts, "_MOST_GAPS", most_gaps)
+            monkeypatch.setattr("nirlab.analysis.liveness._MOST_GAPS", most_gaps)
             answers.append(facts.liveness(impl))
         reordered += answers[0]["blocks"] != answers[1]["blocks"]
         assert call(BARS, answers[0]) == call(BARS, answers[1]), seed

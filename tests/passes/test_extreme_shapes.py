@@ -7,6 +7,8 @@ import pytest
 
 import nirlab
 from benchmarks import shapes
+from nirlab import Cursor
+from nirlab.ir.control_flow import delete, extract
 from nirlab.limits import MAX_NESTING
 from nirlab.passes.nesting import MOST_SUNK_IN_A_LIST, depths
 from tests.passes.test_properties import assert_faithful
@@ -130,3 +132,35 @@ def test_the_search_for_phis_stops_where_a_register_is_dead():
         for n in (2_000, 8_000)
     )
     assert large < 5.2 * small
+
+
+def test_dead_ifs_go_from_first_to_last():
+    shader = shapes.many_dead_ifs(50)
+    step = nirlab.trace(shader, "opt_dead_cf")[-1]
+    removed = dict.fromkeys(event.reason.parts[0] for event in step.events if event.reason)
+    assert list(removed) == [node.id for node in shader.entrypoint.ifs]
+
+
+def test_a_value_that_only_dead_code_used_leaves_no_undef():
+    body = "loop {\n1 %2 = inot %1\nif %2 {\nbreak\n}\n}\nif %2 {\n}"
+    step = nirlab.trace(nirlab.parse(function("main", body)), "opt_dead_cf")[-1]
+    assert any("only dead code used" in edit.reason for edit in step.edits)
+    assert [instr.op for instr in step.shader.entrypoint.instrs] == ["load_front_face"]
+
+
+def test_deleting_many_exits_changes_their_phi_once():
+    shader = in_ssa(shapes.many_exits(100))
+    loop = shader.entrypoint.loops[0]
+    [phi], shader.journal.events = loop.after.phis, []
+    delete(extract(Cursor.after(loop.header.next), Cursor.after(loop.body)))
+    assert len(phi.srcs) == 1
+    assert sum(event.subject == phi.id for event in shader.journal.events) == 1
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_registers_do_not_depend_on_the_order_of_points(seed, monkeypatch):
+    texts = set()
+    for most_gaps in (0, 1 << 30):
+        monkeypatch.setattr("nirlab.analysis.liveness._MOST_GAPS", most_gaps)
+        texts.add(str(nirlab.trace(nirlab.random_shader(seed), "optimize,out_of_ssa").result))
+    assert len(texts) == 1

@@ -7,6 +7,7 @@ import pytest
 
 import nirlab
 from nirlab import Metadata
+from nirlab.analysis import liveness
 from nirlab.analysis.liveness import used_by
 from nirlab.ui import facts
 from nirlab.ui.frames import Framer
@@ -18,11 +19,11 @@ from tests.corpus import over_corpus
 
 @pytest.mark.parametrize("passes", ["lower_vars_to_ssa", "optimize", "optimize, convert_from_ssa"])
 @pytest.mark.parametrize("seed", range(6))
-@pytest.mark.parametrize("most_gaps", [0, facts._MOST_GAPS])
+@pytest.mark.parametrize("most_gaps", [0, liveness._MOST_GAPS])
 def test_live_ranges_give_back_the_live_sets_and_cover_every_use(
     seed, passes, most_gaps, monkeypatch
 ):
-    monkeypatch.setattr(facts, "_MOST_GAPS", most_gaps)
+    monkeypatch.setattr(liveness, "_MOST_GAPS", most_gaps)
     impl = nirlab.trace(nirlab.random_shader(seed), passes).result.entrypoint
     found = facts.liveness(impl)
     live = {}
