@@ -42,8 +42,9 @@ def liveness_steps[Name: Hashable](
     wanted = [nothing] * len(graph)  # of each node's predecessors: what is live in, but no phi
     worklist = deque(reversed(range(len(graph))))
     waiting = [True] * len(graph)
+    unvisited = len(graph)
     while worklist:
-        node = worklist.popleft()
+        node, unvisited = worklist.popleft(), max(unvisited - 1, 0)
         waiting[node] = False
         here = summaries[node]
         live_out = subset(here.phi_uses) if here.phi_uses else nothing
@@ -56,7 +57,8 @@ def liveness_steps[Name: Hashable](
             for predecessor in graph.predecessors[node]:
                 if not waiting[predecessor]:
                     waiting[predecessor] = True
-                    worklist.append(predecessor)
+                    # Newest first: an outer loop's values then reach all its inner loops at once.
+                    worklist.insert(unvisited, predecessor)
         sets[node] = LiveSets(live_in, live_out)
         yield node, sets[node], worklist
     return sets

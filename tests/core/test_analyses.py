@@ -79,3 +79,14 @@ def test_a_register_is_live_while_its_contents_may_be_read():
         [0, 1],
         [0],
     ]
+
+
+def test_liveness_visits_each_node_of_a_deep_nest_a_few_times():
+    depth = 100  # Each loop's header reads a value of its own.
+    headers = [[n + 1] for n in range(depth)]
+    latches = [[depth - 1 - n, depth + n + 1] for n in range(depth)]
+    graph = FlowGraph([*headers, *latches, []])
+    summaries = [Summary({n} if n < depth else set(), set()) for n in range(len(graph))]
+    steps = list(liveness_steps(graph, summaries))
+    assert len({node: sets for node, sets, _ in steps}[depth].live_in) == depth
+    assert len(steps) <= 3 * len(graph)
