@@ -6,12 +6,15 @@ import hashlib
 import html
 import json
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from string import Template
 from typing import Any
 
 from nirlab.errors import NirlabError
 from nirlab.files import PathLike, write_bytes
 from nirlab.ir import Metadata
+from nirlab.ir.events import ABOUT_METADATA
 from nirlab.passes import Passes
 from nirlab.progress import Progress
 from nirlab.tracing.steps import Step
@@ -33,6 +36,8 @@ _FORMAT_VERSION = 1
 _MOST_ANALYSED, _LAST_ANALYSED = 100_000, 8
 _ANALYSES = {Metadata.DOMINANCE: "dominance", Metadata.LIVE_DEFS: "liveness"}
 _ALL_EDITS = 1 << 30
+
+type Question = tuple[Any, ...]
 
 
 def export(
@@ -68,11 +73,9 @@ def write_page(live: Session, path: PathLike, state: dict[str, Any], blame: bool
         track.finish()
     places: dict[str, int] = {}
     answers: dict[str, int] = {}  # Equal answers are stored once.
-    with Progress("Exporting", sum(len(track.trace) for track in session.tracks)) as progress:
-        for question in _questions(session, blame, progress):
-            packed = base64.b64encode(gzip.compress(session.answer(question), 6, mtime=0)).decode()
-            key = json.dumps(question, separators=(",", ":"))
-            places[key] = answers.setdefault(packed, len(answers))
+    for question, packed in _packed_answers(session, blame).items():
+        key = json.dumps(question, separators=(",", ":"))
+        places[key] = answers.setdefault(packed, len(answers))
     data = {
         "version": _FORMAT_VERSION,
         "state": {**state, "blame": blame},
@@ -93,6 +96,36 @@ def write_html(path: PathLike, *, title: str, style: str, data: Any, script: str
         digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
     write_bytes(path, page.encode(errors="replace"))
+
+
+def _packed_answers(session: Session, with_blame: bool) -> dict[Question, str]:
+    steps = sum(len(track.trace) for track in session.tracks)
+    # zlib lets go of the interpreter, so one answer is packed while the next is worked out.
+    with Progress("Exporting", steps) as progress, ThreadPoolExecutor(1) as packer:
+        start = cache(lambda question: packer.submit(_pack, session.answer(question)))
+        started = {
+            tuple(question): start(_simplest_alike(session, tuple(question)))
+            for question in _questions(session, with_blame, progress)
+        }
+    return {question: packed.result() for question, packed in started.items()}
+
+
+def _pack(answer: bytes) -> str:
+    return base64.b64encode(gzip.compress(answer, 6, mtime=0)).decode()
+
+
+def _simplest_alike(session: Session, question: Question) -> Question:
+    """An analysis gives the same after an edit that is only about metadata as before it."""
+    if question[0] not in _ANALYSES.values() or question[3] is None:
+        return question
+    name, track, step, edit = question
+    events = session.step(track, step).events
+    if all(events[at].kind in ABOUT_METADATA for at in range(edit + 1, len(events))):
+        return name, track, step, None
+    for at in range(edit, -1, -1):
+        if events[at].kind not in ABOUT_METADATA:
+            return name, track, step, at
+    return name, track, session.shown(track, step - 1)[0], None
 
 
 def _questions(session: Session, with_blame: bool, progress: Progress) -> Iterator[list[Any]]:
