@@ -111,9 +111,10 @@ def by_path(data: Any) -> dict[str, Any]:
     return members
 
 
-def pick_member(data: Any, path: tuple[str, ...], what: str) -> Any:
+def pick_member(members: Mapping[str, Any], path: tuple[str, ...], what: str) -> Any:
+    """`members` is what `by_path` gives."""
     try:
-        return by_path(data)[".".join(path)]
+        return members[".".join(path)]
     except KeyError:
         cause = f"lacks the member {'.'.join(path)}" if path else "has no members"
         raise RunError(f"{what} {cause}") from None
@@ -157,17 +158,23 @@ class Given:
         what = f"{dotted} in {self.name}" if dotted else self.name
         if has_members(self.data):
             return self._by_name(leaf, what)
-        paths = list(member_paths(block, structs))
-        by_name = f"Give the members by name, as in {members_wanted(block, structs)}"
+
+        def has_several() -> bool:
+            return len(list(member_paths(block, structs))) > 1
+
+        def refusal(cause: str) -> RunError:
+            wanted = members_wanted(block, structs)
+            return RunError(f"{cause}. Give the members by name, as in {wanted}")
+
         if self._is_plain_numbers:
-            if len(paths) > 1:
-                raise RunError(f"{self.name} has several members. {by_name}")
+            if has_several():
+                raise refusal(f"{self.name} has several members")
             self.data = convert(self.data, leaf.dtype, what)
         data = self.data.reshape(-1).view(np.uint8)
         if leaf.offset is not None:
             return _strided(data, leaf, leaf.offset, what)
-        if len(paths) > 1 or not leaf.is_packed or leaf.size not in (None, len(data)):
-            raise RunError(f"the shader does not give the layout of {self.name}. {by_name}")
+        if has_several() or not leaf.is_packed or leaf.size not in (None, len(data)):
+            raise refusal(f"the shader does not give the layout of {self.name}")
         if leaf.size is None:
             self.assumption = (
                 f"the shader does not give the layout of {self.name}: "
@@ -177,9 +184,11 @@ class Given:
         return _shaped(data[: len(data) // element * element].view(leaf.dtype), leaf, what)
 
     def _by_name(self, leaf: Leaf, what: str) -> Array:
+        if not isinstance(self.data, dict):
+            self.data = by_path(self.data)
         member = pick_member(self.data, leaf.path, self.name)
         view = _shaped(convert(member, leaf.dtype, what), leaf, what)
-        self.data = by_path(self.data) | {".".join(leaf.path): view}
+        self.data[".".join(leaf.path)] = view
         return view
 
 

@@ -1,5 +1,6 @@
 """Finds the memory behind a variable, a descriptor or a slot, and opens it on first use."""
 
+from functools import cache, partial
 from typing import Any, cast
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from nirlab.interpreter.allowance import Allowance
 from nirlab.interpreter.inputs import PUSH_CONSTANTS, Inputs, buffer_name, per_lane, stable_name
 from nirlab.interpreter.lanes import Lanes
-from nirlab.interpreter.layout import Given, Leaf, find_leaf, members_wanted, pick_member
+from nirlab.interpreter.layout import Given, Leaf, by_path, find_leaf, members_wanted, pick_member
 from nirlab.interpreter.memory import Label, Memory
 from nirlab.interpreter.pointers import Root, known_structs
 from nirlab.interpreter.values import RunError, to_bytes
@@ -57,6 +58,9 @@ class Storage:
         self.results: dict[str, Memory] = {}  # those that can be seen after the run
         self.views: dict[str, tuple[Given, Array]] = {}  # what they were copied from
         self._located: dict[tuple[Root, tuple[str, ...], str], tuple[Memory, int]] = {}
+        # Each of a struct's members asks for these.
+        self._members_wanted = cache(partial(members_wanted, structs=self.structs))
+        self._members_given = cache(lambda name: by_path(inputs.inputs[name]))
 
     def new_memory(
         self, label: Label, owners: Array, size: int | None = None, **contents: Any
@@ -92,7 +96,7 @@ class Storage:
             raise RunError(f"memory of the mode {root.mode} is not modelled")
         if given:
             what = f"the input {name}"
-            data = pick_member(self.inputs.inputs[given[0]], leaf.path, what)
+            data = pick_member(self._members_given(given[0]), leaf.path, what)
             initial = to_bytes(per_lane(data, leaf.shape, leaf.dtype, self.lanes.count, what))
             self.memories[name] = self.new_memory(
                 Label(name, name, leaf.base), self.lanes.all, initial=initial
@@ -114,7 +118,7 @@ class Storage:
         if label.name not in self.memories:
             given = self.given.get(buffer)
             view = given.view(leaf, root.type, self.structs) if given else None
-            form = "..." if is_whole else members_wanted(root.type, self.structs)
+            form = "..." if is_whole else self._members_wanted(root.type)
             self.open_buffer(label, buffer, given, view, leaf.size, form)
         return self.memories[label.name]
 

@@ -14,6 +14,7 @@ and leaves a variable that is copied whole or indexed by component.
 """
 
 from collections import defaultdict
+from itertools import compress
 
 from nirlab.ir import Deref, Function, Instr, Intrinsic, Metadata, Src, Variable
 from nirlab.ir.printer import format_path
@@ -24,12 +25,27 @@ from nirlab.passes.ssa_construction import Access, Slot, promote
 Path = tuple[str | int | None, ...]
 
 
+class _Parts:
+    """Some parts of a variable."""
+
+    def __init__(self) -> None:
+        # By which of their steps are known. There are few such patterns, however many parts.
+        self._known: defaultdict[tuple[bool, ...], set[Path]] = defaultdict(set)
+
+    def add(self, path: Path) -> None:
+        pattern = tuple(step is not None for step in path)
+        self._known[pattern].add(tuple(compress(path, pattern)))
+
+    def may_hold(self, path: Path) -> bool:
+        return any(tuple(compress(path, key)) in parts for key, parts in self._known.items())
+
+
 @function_pass(requires=Metadata.DOMINANCE, preserves=Metadata.CONTROL_FLOW)
 def lower_vars_to_ssa(impl: Function) -> bool:
     """Replace the loads and stores of local variables by SSA values."""
     direct: list[tuple[Intrinsic, Deref, Variable, Path]] = []
     # The parts of each variable that are reached in any other way have to stay in memory.
-    pinned: defaultdict[Variable, set[Path]] = defaultdict(set)
+    pinned: defaultdict[Variable, _Parts] = defaultdict(_Parts)
     for deref in impl.instrs:
         if not isinstance(deref, Deref) or not (var := deref.var) or var.mode != "function_temp":
             continue
@@ -52,9 +68,8 @@ def lower_vars_to_ssa(impl: Function) -> bool:
         stored = instr.srcs[1] if instr.op == "store_deref" else None
         if (var, path) not in slots:
             data = stored or instr
-            is_pinned = any(_may_overlap(path, other) for other in pinned[var])
             own = Slot(format_path(deref), data.bit_size, data.num_components)
-            slots[var, path] = None if is_pinned else own
+            slots[var, path] = None if pinned[var].may_hold(path) else own
         if slot := slots[var, path]:
             accesses[instr] = Access(slot, stored, instr.write_mask if stored else ())
     if accesses:
@@ -87,7 +102,3 @@ def _is_plain_access(use: Src) -> bool:
         and isinstance(deref, Deref)
         and deref.type.is_vector
     )
-
-
-def _may_overlap(path: Path, other: Path) -> bool:
-    return all(theirs in (None, mine) for mine, theirs in zip(path, other, strict=False))
