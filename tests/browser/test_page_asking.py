@@ -168,3 +168,12 @@ def test_source_lines_are_linked_to_instructions_through_the_passes(open_page):
     page.locator(".nl-source .nl-row", has_text="while").click()
     expect(page.locator(".nl-cfg .is-same-line", has_text="ilt")).to_have_count(1)
     expect(page.locator(".nl-source .is-chosen")).to_contain_text("while")
+
+
+def test_the_listing_says_what_it_compares_with(open_page):
+    page = open_page(loop(), PASSES)
+    chosen = page.get_by_label("Compare with").locator("option:checked")
+    press(page, "l", "ArrowRight", step=1)
+    expect(chosen).to_have_text("Against the step before")
+    press(page, "ArrowDown", step=1, edit=0)
+    expect(chosen).to_have_text("Against the edit before")

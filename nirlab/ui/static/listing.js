@@ -192,18 +192,17 @@ export function listingView(store) {
     [shown, revealed] = [pairs, reveal];
   });
 
-  const drawBar = remember((steps, against, isSplit, hasRanges, liveness, rival, remark) => {
+  const drawBar = remember((steps, unit, against, isSplit, hasRanges, liveness, rival, remark) => {
     const option = (value, text) =>
       h("option", { value, selected: String(against ?? "") === String(value) }, text);
     const choose = ({ target }) =>
       store.set({ against: target.value === "" ? null : target.value });
-    const unshown = liveness?.values && liveness.values.length - lanesOf(liveness).flat().length;
     put(
       bar,
       h(
         "select",
         { onchange: choose, "aria-label": "Compare with" },
-        option("", "Against the step before"),
+        option("", `Against the ${unit} before`),
         rival !== null && option("rival", "Against the other pipeline"),
         steps.filter(matters).map(({ index, name }) => option(index, `Against ${index} ${name}`)),
       ),
@@ -213,13 +212,7 @@ export function listingView(store) {
       toggle("Live ranges", "Bars for live values, and register pressure (r)", hasRanges, () =>
         store.set({ hasRanges: !hasRanges }),
       ),
-      liveness?.values &&
-        h(
-          "span.nl-dim",
-          {},
-          `peak ${pressureOf(liveness).peak}`,
-          unshown && `; no room for ${plural(unshown, "bar")}`,
-        ),
+      liveness?.values && peakNote(liveness),
       h("span.nl-dim", {}, remark || liveness?.failure),
     );
   });
@@ -241,7 +234,8 @@ export function listingView(store) {
     const liveness = ui.hasRanges ? store.analysis("liveness") : undefined;
     const [base, remark] = otherFrame();
     const { rival } = store.catalog.tracks[scene.track];
-    drawBar(scene.steps, ui.against, ui.isSplit, ui.hasRanges, liveness, rival, remark);
+    const unit = scene.edit === null ? "step" : "edit";
+    drawBar(scene.steps, unit, ui.against, ui.isSplit, ui.hasRanges, liveness, rival, remark);
     list.el.classList.toggle("is-loading", !base);
     const plan = arrange(base ?? scene.frame, scene.frame, scene.fn, Boolean(ui.isSplit));
     draw(
@@ -257,6 +251,13 @@ export function listingView(store) {
   }
 
   return { el, update };
+}
+
+function peakNote(liveness) {
+  const unshown = liveness.values.length - lanesOf(liveness).flat().length;
+  const crowding = unshown ? `; no room for ${plural(unshown, "bar")}` : "";
+  const text = `peak ${pressureOf(liveness).peak}${crowding}`;
+  return h("span.nl-dim", { "data-help": text }, text); // A narrow view cuts it short.
 }
 
 function pointOf(liveness, line) {
