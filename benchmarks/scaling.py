@@ -9,6 +9,7 @@ import nirlab
 from benchmarks.growth import Job, measure_growth, report
 from benchmarks.shapes import SHAPES, SIZES
 from nirlab import Metadata, Shader
+from nirlab.collector import without_collection
 from nirlab.ir import Snapshot
 from nirlab.passes import PASS_NAMES
 from nirlab.tracing.diff import diff
@@ -62,6 +63,18 @@ def job(operation: str, folder: Path) -> Job:
     return Job(_ON_SHADERS[operation], partial(Shader, form(_FORMS.get(operation, "ssa"))))
 
 
+@without_collection()
+def _link(size: int) -> object:
+    chain: object = None
+    for number in range(size):
+        chain = [chain, [number], ([], [])]
+    return chain
+
+
+def _linear_job(size: int) -> Job:
+    return Job(partial(_link, size))
+
+
 def measure(shape: Callable[[int], Shader]) -> None:
     with TemporaryDirectory() as root:
         folders = [Path(root, str(size)) for size in SIZES]
@@ -69,6 +82,8 @@ def measure(shape: Callable[[int], Shader]) -> None:
             store_forms(shape(size), folder)
         measured = {name: measure_growth(partial(job, name), folders) for name in OPERATIONS}
     report(shape.__name__, measured)
+    peer = measure_growth(_linear_job, SIZES).time.ratio
+    print(f"  beside a loop that only makes linked lists: {peer:.1f}", flush=True)
 
 
 def main() -> None:
