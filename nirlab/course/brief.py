@@ -2,7 +2,7 @@
 
 from nirlab.ir import Alu, Block, Deref, If, Instr
 from nirlab.ir.printer import Labels, format_path
-from nirlab.ui.frames import Framer
+from nirlab.ui.frames import spell
 
 _ACCESSES = ("load_deref", "store_deref")
 
@@ -26,7 +26,7 @@ def is_implied(instr: Instr) -> bool:
 
 
 def _line(instr: Instr, labels: Labels) -> str:
-    _, label, _, text, *_ = Framer().row(instr, labels)
+    label, text, _ = spell(instr, labels)
     place = instr.srcs[0].value if instr.op in _ACCESSES else None
     if isinstance(place, Deref) and place.op == "deref_var" and is_implied(place):
         stored = [repr(src) for src in instr.srcs[1:]]

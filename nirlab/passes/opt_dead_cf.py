@@ -85,7 +85,7 @@ def fold_if(node: If) -> None:
     known = "undefined" if isinstance(condition.value, Undef) else f"always {is_true}".lower()
     why = "{} is {}, so the if becomes its {} branch"
     node.impl.explain(why, condition.value, known, "then" if is_true else "else")
-    if taken.last.jump:
+    if taken.last.jump and _has_code_from(node.after):
         _delete_from(node.after)
     for phi in node.after.phis:
         phi.replace_with(phi.value_from(taken.last))
@@ -95,14 +95,15 @@ def fold_if(node: If) -> None:
     reinsert(kept, Cursor(before, following))
 
 
-def _delete_from(block: Block) -> bool:
+def _has_code_from(block: Block) -> bool:
+    return block.first is not None or block.next is not None
+
+
+def _delete_from(block: Block) -> None:
     """Delete the rest of a list, from the start of a block that control never reaches."""
-    if block.first is None and block.next is None:
-        return False
     for phi in block.phis:
         make_undefined(phi)
     delete(extract(Cursor.before(block), Cursor.after(block.parent)))
-    return True
 
 
 def _remove_unreachable(impl: Function) -> bool:
@@ -110,8 +111,7 @@ def _remove_unreachable(impl: Function) -> bool:
     blocks = [block for block in impl.blocks if block.is_reachable and block.next]
     after_jumps = [block for block in blocks if block.jump]
     followers = [block.next.after for block in blocks if isinstance(block.next, Construct)]
-    dead_ends = [block for block in followers if not block.is_reachable]
-    progress = bool(after_jumps)
+    dead_ends = [block for block in followers if not block.is_reachable and _has_code_from(block)]
     with _losing_edges(impl, len(after_jumps) + len(dead_ends)):
         for block in after_jumps:
             impl.explain("the code after the jump in {} is unreachable", block)
@@ -119,8 +119,8 @@ def _remove_unreachable(impl: Function) -> bool:
         for block in dead_ends:
             if block.is_attached:
                 impl.explain("no path leads to {}", block)
-                progress |= _delete_from(block)
-    return progress
+                _delete_from(block)
+    return bool(after_jumps or dead_ends)
 
 
 def _unwrap_single_trip(loop: Loop) -> bool:

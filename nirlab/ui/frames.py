@@ -79,18 +79,16 @@ class Framer:
         label = shape = ""
         if isinstance(node, Instr):
             record = node.record()
+            srcs = record.srcs
             if isinstance(node, Phi) and node.is_wide:  # The view puts it together.
                 more["operands"] = [format_phi_source(src, labels) for src in node.srcs]
-                text, means = node.op, meaning(record._replace(srcs=(), tags=()))
+                label, text, means = node.label, node.op, meaning(record._replace(srcs=(), tags=()))
             else:
-                text, means = format_operation(node, labels), meaning(record)
-            srcs = record.srcs
+                (label, text, more), means = spell(node, labels), meaning(record)
             if node.num_components:
-                label, shape = node.label, format_shape(node.bit_size, node.num_components)
+                shape = format_shape(node.bit_size, node.num_components)
             if node.kind == "phi":
                 more["from"] = record.tags
-            elif node.op.endswith("_reg") and isinstance(node, Intrinsic):
-                label, text, more = _register_form(node, label, text)
         elif isinstance(node, If):
             srcs = (node.condition.value.id,)
             text, means = repr(node), meaning(IfRecord(node.id, srcs[0]))
@@ -151,6 +149,14 @@ def value_label(value: Instr) -> str:
     if value.op != "decl_reg":
         return value.label
     return f"r{'?' if value.index == NO_INDEX else value.index}"
+
+
+def spell(instr: Instr, labels: Labels) -> tuple[str, str, Data]:
+    """What a view shows to the left of the `=` and to its right, and more for its row."""
+    label, text = instr.label if instr.num_components else "", format_operation(instr, labels)
+    if instr.op.endswith("_reg") and isinstance(instr, Intrinsic):
+        return _register_form(instr, label, text)
+    return label, text, {}
 
 
 def _register_form(instr: Intrinsic, label: str, text: str) -> tuple[str, str, Data]:

@@ -7,7 +7,9 @@ import networkx as nx
 import pytest
 
 import nirlab
+from benchmarks import shapes
 from nirlab.course import flow_graph, watch
+from nirlab.course.brief import block_lines
 from nirlab.course.graphs import names_in
 from tests.corpus import CORPUS, needs_corpus
 from tests.course.films import last_table
@@ -177,3 +179,9 @@ def test_too_many_edges_or_variables_are_refused():
 
 def test_code_that_is_a_number_reads_nothing():
     assert flow_graph([(0, 1)], code={0: 5, 1: "return x"}).live_in == {0: {"x"}, 1: {"x"}}
+
+
+def test_a_lesson_shows_every_source_of_a_wide_phi():
+    impl = nirlab.trace(shapes.many_exits(200), "lower_vars_to_ssa").result.entrypoint
+    line = block_lines(impl.loops[0].after, impl.block_labels())[0]
+    assert line.count(": %") == 20

@@ -9,6 +9,7 @@ import nirlab
 from benchmarks import shapes
 from nirlab import Cursor
 from nirlab.ir.control_flow import delete, extract
+from nirlab.ir.printer import format_path
 from nirlab.limits import MAX_NESTING
 from nirlab.passes.nesting import MOST_SUNK_IN_A_LIST, depths
 from tests.passes.test_properties import assert_faithful
@@ -164,3 +165,39 @@ def test_registers_do_not_depend_on_the_order_of_points(seed, monkeypatch):
         monkeypatch.setattr("nirlab.analysis.liveness._MOST_GAPS", most_gaps)
         texts.add(str(nirlab.trace(nirlab.random_shader(seed), "optimize,out_of_ssa").result))
     assert len(texts) == 1
+
+
+@pytest.mark.parametrize("has_rest", [False, True])
+def test_many_dead_ends_before_a_wide_phi(has_rest):
+    shader, b, value, var = shapes.start_with_sum()
+    with b.loop():
+        for n in range(40):
+            b.store(var, b.imul(b.load(var), value))
+            with b.if_(b.ieq(value, n)):
+                with b.if_(b.ilt(b.load(var), n)) as node:
+                    b.jump("break")
+                with b.inside(node.else_body):
+                    b.jump("break")
+                if has_rest:
+                    b.jump("break")
+        b.jump("break")
+    shapes.output(b, b.load(var))
+    trace = nirlab.trace(in_ssa(shader), "opt_dead_cf")
+    assert trace[-1].progress == has_rest
+    assert_faithful(trace)
+
+
+def test_only_parts_that_an_unknown_index_may_reach_stay_in_memory():
+    shader, b, value = shapes.start()
+    table = b.deref_var(b.local("table", "uint[3][2]"))
+    for row in range(3):
+        b.store(b.deref_array(b.deref_array(table, row), 0), b.iadd(value, row))
+        b.store(b.deref_array(b.deref_array(table, row), 1), value)
+    b.store(b.deref_array(b.deref_array(table, 1), b.iand(value, 1)), value)
+    shapes.output(b, b.load(b.deref_array(b.deref_array(table, b.iand(value, 1)), 0)))
+    trace = nirlab.trace(shader, "lower_vars_to_ssa")
+    stores = [i.srcs[0].value for i in trace.result.entrypoint.instrs if i.op == "store_deref"]
+    assert [format_path(place) for place in stores[:-1]] == [
+        *("table[0][0]", "table[1][0]", "table[1][1]", "table[2][0]")
+    ]
+    assert_faithful(trace)
