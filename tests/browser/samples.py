@@ -76,6 +76,11 @@ def drops_the_guard(impl):
     delete(impl.ifs[-1])
 
 
+@nirlab.function_pass(requires=Metadata.DOMINANCE)
+def only_requires_dominance(impl):
+    return False
+
+
 @nirlab.function_pass(preserves=Metadata.ALL)
 def claims_too_much(impl):
     nirlab.require(impl, Metadata.LIVE_DEFS)

@@ -35,7 +35,7 @@ def test_steps_mark_what_changed_with_a_sign(open_page):
     press(page, "Home", "i", "ArrowRight", "ArrowRight", step=3)
     expect(page.locator(".nl-analyses .nl-size div")).to_have_text(["9 instrs", "6 blocks"])
     bars = [bar.bounding_box()["height"] for bar in page.locator(".nl-bar").all()]
-    assert bars[0] > bars[1] == bars[2] > bars[3]
+    assert bars[0] > bars[1] > bars[2] == bars[3]
 
 
 def test_then_is_left_loops_are_framed_and_exits_are_below(open_page):
@@ -222,3 +222,14 @@ def test_scrolling_the_renumbering_strip_reaches_its_last_value(open_page):
     assert page.locator(".nl-number-pair").count() < count
     page.locator(".nl-strip").evaluate("(strip) => (strip.scrollLeft = strip.scrollWidth)")
     expect(page.locator(".nl-number-pair")).to_have_count(count)
+
+
+def test_the_timeline_skips_idle_passes_unless_they_compute_something(open_page):
+    passes = ["opt_undef", samples.only_requires_dominance, "opt_undef", "opt_dce"]
+    page = open_page(nirlab.trace(loop(), passes))
+    labels = page.locator(".nl-column .nl-step-label")
+    expect(labels).to_have_count(5)
+    press(page, "ArrowRight", "i", step=1)
+    expect(page.locator(".nl-column[aria-current] .nl-step-label")).to_have_text("1 opt_undef")
+    press(page, "Home", step=0)
+    expect(labels).to_have_text(["0 input", "2 only_requires_dominance", "4 opt_dce"])

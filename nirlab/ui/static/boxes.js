@@ -1,5 +1,5 @@
 // What is in a block's box, and in the box of a folded if or loop.
-import { classes, plural, svg } from "./dom.js";
+import { classes, derived, plural, svg } from "./dom.js";
 import { SIGNS, align } from "./compare.js";
 import { isIf } from "./frame.js";
 import { brief, faultsOf, fullText, pieces, rowClasses, spans, truncate } from "./code.js";
@@ -12,12 +12,7 @@ const RESULT_CHARS = 10;
 const [LONGEST_WHOLE, ENDS_KEPT, SHORTEST_CUT] = [14, 3, 4];
 const CHANGES_SHOWN = 14; // lines from the first change that the camera shows
 const GUTTER = 18;
-const briefs = new WeakMap();
-
-function briefOf(row) {
-  if (!briefs.has(row)) briefs.set(row, brief(row.text));
-  return briefs.get(row);
-}
+const briefOf = derived((row) => brief(row.text));
 
 /** Whether to show old numbers: when renumbering is all that happened. */
 export function showsRenumbering({ marks, renumbered }) {

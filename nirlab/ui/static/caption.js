@@ -1,5 +1,5 @@
 // The sentence that says what is shown, and whatever went wrong or was assumed there.
-import { button, h, plural, put, remember } from "./dom.js";
+import { button, formatCount, h, plural, put, remember } from "./dom.js";
 import { patch } from "./patching.js";
 import { SIGNS } from "./compare.js";
 import { chip, prose } from "./code.js";
@@ -17,7 +17,7 @@ export function captionView(store) {
     const parts = Object.entries(SIGNS).map(
       ([mark, sign]) =>
         counts[mark] &&
-        h("span.nl-count", { class: `is-${mark}` }, `${sign}${counts[mark]} ${mark}`),
+        h("span.nl-count", { class: `is-${mark}` }, `${sign}${formatCount(counts[mark])} ${mark}`),
     );
     const blocks = [
       ["added", counts.blocksAdded],

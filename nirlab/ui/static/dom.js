@@ -1,6 +1,8 @@
 // Builds elements. Text only ever becomes text nodes, so nothing in a shader can be markup.
 
 const SVG = "http://www.w3.org/2000/svg";
+const CALM = matchMedia("(prefers-reduced-motion: reduce)");
+export const formatCount = new Intl.NumberFormat("en").format;
 
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -84,13 +86,12 @@ export function icon(name) {
 }
 
 export function animate(element, keyframes, duration = 320) {
-  const isCalm = matchMedia("(prefers-reduced-motion: reduce)").matches;
-  const timing = { duration: isCalm ? 0 : duration, easing: "cubic-bezier(.3, 0, .2, 1)" };
+  const timing = { duration: CALM.matches ? 0 : duration, easing: "cubic-bezier(.3, 0, .2, 1)" };
   return element.animate(keyframes, timing);
 }
 
 export function plural(count, noun) {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 export function clamp(value, low, high) {
@@ -105,6 +106,15 @@ export function remember(compute) {
     if (!last || inputs.some((input, i) => input !== last[i])) result = compute(...inputs);
     last = inputs;
     return result;
+  };
+}
+
+/** Wraps `compute` so that it runs once for each object, for as long as that lives. */
+export function derived(compute) {
+  const results = new WeakMap();
+  return (object) => {
+    if (!results.has(object)) results.set(object, compute(object));
+    return results.get(object);
   };
 }
 

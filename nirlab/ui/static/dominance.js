@@ -1,26 +1,22 @@
 // The dominator tree, and what a block's place in it means for the others.
-import { classes, h, plural, put, remember, svg } from "./dom.js";
+import { classes, derived, h, plural, put, remember, svg } from "./dom.js";
 import { Canvas } from "./canvas.js";
 import { saveMenu } from "./saving.js";
 import { MOST_BLOCKS_UNFOLDED } from "./structure.js";
 import { validityNote } from "./validity.js";
 
 const NODE = { h: 22, char: 7.5, padding: 16, across: 10, down: 13 };
-const trees = new WeakMap();
+
+const linked = derived(({ blocks }) => {
+  const entries = blocks.map(([id, idom, frontier]) => [id, { id, idom, frontier, children: [] }]);
+  const tree = new Map(entries);
+  for (const node of tree.values()) tree.get(node.idom)?.children.push(node);
+  return tree;
+});
 
 /** An answer about dominance as a map from each block to its `idom`, `children` and `frontier`. */
 export function treeOf(dominance) {
-  if (!dominance?.blocks) return new Map();
-  if (!trees.has(dominance)) {
-    const entries = dominance.blocks.map(([id, idom, frontier]) => [
-      id,
-      { id, idom, frontier, children: [] },
-    ]);
-    const tree = new Map(entries);
-    for (const node of tree.values()) tree.get(node.idom)?.children.push(node);
-    trees.set(dominance, tree);
-  }
-  return trees.get(dominance);
+  return dominance?.blocks ? linked(dominance) : new Map();
 }
 
 function subtree(root) {
@@ -47,6 +43,7 @@ export function dominatorView(store) {
   const remark = h("div.nl-remark");
   const el = h("div.nl-view.nl-dominators", {}, note.el, canvas.el, remark);
   let last = null;
+  store.readers.dominance = treeOf;
 
   const prune = remember((dominance, stale, home) =>
     around(treeOf(dominance), treeOf(stale), home),

@@ -4,7 +4,7 @@ import { patch } from "./patching.js";
 import { chip } from "./code.js";
 import { whyLive } from "./questions.js";
 import { validityNote } from "./validity.js";
-import { liveAt, pointsOf } from "./ranges.js";
+import { liveAt, pointsOf, valuesOf } from "./ranges.js";
 
 // In a larger function, the table shows a few blocks, from the one that is looked at.
 // It shows fewer where the sets are large: the rest would be below the edge, and delay each step.
@@ -15,6 +15,7 @@ export function livenessView(store) {
   const note = validityNote(store, "live_defs", "staleSets");
   const table = h("div.nl-scroll.nl-sets");
   const el = h("div.nl-view.nl-liveness", {}, note.el, table);
+  store.readers.liveness = valuesOf;
 
   function drawSet(liveness, stale, block, side, isChosen) {
     const at = (answer) => liveAt(answer, pointsOf(answer).get(block.id)?.[side]);
@@ -59,7 +60,8 @@ export function livenessView(store) {
         {
           class: classes(block === home && "is-home"),
           "data-block": block.label,
-          "data-key": block.id,
+          // Other blocks hold mostly the same values, so their rows are worth reusing.
+          "data-key": shown === all && block.id,
         },
         h("th", {}, chip(store, block.id)),
         ["in", "out"].map((side) => drawSet(liveness, stale, block, side, block.id === selection)),

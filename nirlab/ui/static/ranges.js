@@ -1,15 +1,8 @@
 // Reads live ranges, which `facts.py` gives as pairs of points.
+import { derived } from "./dom.js";
 import { totals } from "./frame.js";
 
 const MOST_LANES = 24;
-
-function derived(compute) {
-  const results = new WeakMap();
-  return (liveness) => {
-    if (!results.has(liveness)) results.set(liveness, compute(liveness));
-    return results.get(liveness);
-  };
-}
 
 /** For each block, its `in` and `out` points. */
 export const pointsOf = derived(

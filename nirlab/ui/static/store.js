@@ -1,11 +1,13 @@
 // Where the user is, and what is known about it. Views read from here and draw.
-import { clamp, remember } from "./dom.js";
+import { clamp, derived, remember } from "./dom.js";
 import { compare } from "./compare.js";
 import { Link } from "./link.js";
 
 const SYNCED = ["track", "step", "edit", "function", "selection"];
-const STEPS_FETCHED_AHEAD = 6;
+const STEPS_FETCHED = [6, 3]; // ahead, and behind
+const RASTER_MILLISECONDS = 10; // Other threads turn a painted picture into pixels.
 const NO_WORDS = new Map();
+const changesFrom = derived((before) => derived((after) => compare(before, after)));
 
 export class Store {
   constructor(model, { offline }) {
@@ -25,11 +27,12 @@ export class Store {
     this.blockInSight = null;
     this.views = [];
     this.analysesInUse = new Set();
+    /** By analysis, what a view does first with an answer. It keeps its result, so it can run early. */
+    this.readers = {};
     /** A move past the last step that has run waits here. */
     this.whenMoreSteps = null;
     this.makeScene = remember(makeScene);
     this.editFrames = remember(editFrames);
-    this.compare = remember(compare);
     this.withFaults = remember((frame, faults) => frame.but({ faults }));
     this.follow = () => this.isSending || this.followModel();
     for (const name of SYNCED) model.on(`change:${name}`, this.follow);
@@ -154,14 +157,15 @@ export class Store {
     if (this.isClosed) return;
     const before = this.scene;
     this.analysesInUse.clear();
-    this.link.wanted = [];
+    this.link.startAfresh();
     if (this.catalog?.tracks?.length) this.loadScene();
     for (const view of this.views) view.update();
     if (this.scene) this.fetchAhead();
     // A message makes work for JupyterLab, which a new picture should not have to wait for.
     const isNew = this.scene !== before && !document.hidden;
-    if (isNew) requestAnimationFrame(() => setTimeout(() => this.send()));
-    else this.send();
+    if (!isNew) return this.send();
+    this.link.painted = afterPaint();
+    this.link.painted.then(() => this.send());
   }
 
   send() {
@@ -173,6 +177,22 @@ export class Store {
       this.model.save_changes();
     }
     this.link.pump();
+    this.prepareNext();
+  }
+
+  /** Works out, between key presses, what the next one will need from the answers that are here. */
+  prepareNext() {
+    if (this.isWaiting || this.scene.edit !== null) return;
+    const { track, step, steps } = this.scene;
+    const next = steps.find(({ index, repeats }) => index > step && !repeats)?.index;
+    const [before, after] = [steps[step].shown, next].map((n) =>
+      this.link.known("frame", track, n),
+    );
+    if (before?.rows && after?.rows) changesFrom(before)(after);
+    for (const [name, read] of Object.entries(this.readers)) {
+      const answer = this.link.known(name, track, next, null)?.[this.scene.fn?.id];
+      if (answer) read(answer);
+    }
   }
 
   loadScene() {
@@ -203,7 +223,7 @@ export class Store {
       .find(Boolean);
     const edits = edit === null ? null : parts[1];
     const before = this.scene;
-    const difference = this.compare(base, bare);
+    const difference = changesFrom(base)(bare);
     this.scene = this.makeScene(track, step, edit, frame, base, fn, edits, difference);
     Object.assign(this.scene, { steps, notices: findings?.notices });
     if (before !== this.scene) {
@@ -275,15 +295,18 @@ export class Store {
       }
     }
     const distinct = steps.filter((each) => !each.repeats);
-    const ahead = distinct.filter(({ index }) => index > step).slice(0, STEPS_FETCHED_AHEAD);
-    const behind = distinct.filter(({ index }) => index < step).slice(-3);
+    const isCheap = link.isCheap("frame", track, steps[edit === null ? step : step - 1].shown);
+    const [forwards, back] = isCheap ? STEPS_FETCHED : [1, 1];
+    const ahead = distinct.filter(({ index }) => index > step).slice(0, forwards);
+    const behind = distinct.filter(({ index }) => index < step).slice(-back);
     const { finished } = this.outline(track);
     const isInside = edit !== null && edit + 1 < steps[step].edits;
     const next = isInside
       ? { step, edit: edit + 1 }
       : ahead[0] && { step: ahead[0].index, edit: null };
     for (const { index } of ahead.slice(0, 2)) link.peek("frame", track, index);
-    if (!finished && ahead.length < 2) link.peek("outline", track, steps.length);
+    if (!finished && ahead.length < Math.min(forwards, 2))
+      link.peek("outline", track, steps.length);
     for (const name of next ? this.analysesInUse : []) this.analysis(name, next);
     for (const { index } of behind) link.peek("frame", track, index);
     link.peek("glossary");
@@ -291,6 +314,10 @@ export class Store {
     if (!finished) link.peek("outline", track, steps.length);
     distinct.find(({ index }) => !link.peek("changes", track, index));
   }
+}
+
+function afterPaint() {
+  return new Promise((done) => requestAnimationFrame(() => setTimeout(done, RASTER_MILLISECONDS)));
 }
 
 function editFrames(frame, { patches }, position) {

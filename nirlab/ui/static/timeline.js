@@ -62,15 +62,20 @@ export function timelineView(store) {
     );
   }
 
-  const drawGrid = remember((steps, fn, skips, page, analyses) => {
+  // A pass without progress may still compute an analysis.
+  const isEventful = (step, fn) =>
+    matters(step) || Object.values(step.metadata?.[fn] ?? {}).some((cell) => cell.turns);
+  const withColumns = remember((steps, fn, skips, guest) =>
+    steps.filter((step) => !skips || step === guest || isEventful(step, fn)),
+  );
+
+  const drawGrid = remember((steps, fn, page, analyses) => {
     const start = Math.max(0, ((page - 0.5) * MOST_COLUMNS) / 2);
-    const shown = steps
-      .filter((step) => !skips || matters(step))
-      .slice(start, start + MOST_COLUMNS);
+    const shown = steps.slice(start, start + MOST_COLUMNS);
     const label = (step, position) => {
       if (shown.length <= MOST_NAMED) return `${step.index} ${bareName(step.name)}`;
       const isCrowded = step.index >= 100 && shown.length > MOST_NUMBERED / 2 && position % 2;
-      return shown.length <= MOST_NUMBERED && !isCrowded && matters(step) && String(step.index);
+      return shown.length <= MOST_NUMBERED && !isCrowded && String(step.index);
     };
     const column = (step, position) =>
       h(
@@ -172,11 +177,11 @@ export function timelineView(store) {
     const { scene } = store;
     const { steps, step, fn } = scene;
     const analyses = analysesOf(steps);
-    // A pass without progress may still compute an analysis.
-    const skips = isSkipping(store) && !analyses.length;
-    const place = skips ? steps.slice(0, step).filter(matters).length : step;
-    const page = Math.floor(place / (MOST_COLUMNS / 2));
-    const shown = drawGrid(steps, fn?.id, skips, page, analyses);
+    const skips = isSkipping(store);
+    const guest = skips && !isEventful(steps[step], fn?.id) && steps[step];
+    const columns = withColumns(steps, fn?.id, skips, guest);
+    const page = Math.floor(columns.indexOf(steps[step]) / (MOST_COLUMNS / 2));
+    const shown = drawGrid(columns, fn?.id, page, analyses);
     drawSizes(shown, store.link.changesKnown);
     mark(shown, step);
     drawNames(scene, analyses, scene.edit === null ? sizeOf(steps[step]) : undefined);
