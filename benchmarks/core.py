@@ -91,7 +91,7 @@ def compare_with_peers(size: int) -> None:
 
 
 def run_unrecorded(shader: nirlab.Shader, passes: Passes) -> None:
-    pending = schedule(plan(passes))
+    pending = schedule(plan(passes), lambda: sum(len(b.instrs) for b in shader.entrypoint.blocks))
     try:
         current = next(pending)
         while True:

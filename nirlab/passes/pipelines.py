@@ -1,6 +1,7 @@
 """The passes by name, and the pipelines that are made of them."""
 
 import importlib
+import math
 import re
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
@@ -122,19 +123,28 @@ def plan(passes: Passes, skip: str | Iterable[str] = ()) -> Plan:
     return _resolve(passes, {name if name in own else get_pass(name).name for name in names})
 
 
-def schedule(steps: Plan) -> Generator[Pass, bool, bool]:
-    """Yields each pass to run, and is sent whether that made progress."""
+def schedule(steps: Plan, size: Callable[[], int]) -> Generator[Pass, bool, bool]:
+    """Yields each pass to run, and is sent whether that made progress.
+
+    `size` measures the shader as it is then.
+    """
     progress = False
     for step in steps:
         if isinstance(step, Pass):
             progress |= yield step
-            continue
-        body = _resolve(step.passes, set())
-        for _ in range(MAX_ROUNDS):
-            if not (yield from schedule(body)):
-                break
-            progress = True
         else:
+            progress |= yield from _repeat(_resolve(step.passes, set()), size)
+    return progress
+
+
+def _repeat(body: Plan, size: Callable[[], int]) -> Generator[Pass, bool, bool]:
+    """A round that leaves the shader smaller than ever is free: those have to come to an end."""
+    progress, smallest, rounds = False, math.inf, 0
+    while (yield from schedule(body, size)):
+        progress, now = True, size()
+        rounds += now >= smallest
+        smallest = min(smallest, now)
+        if rounds >= MAX_ROUNDS:
             names = ", ".join(repeated.name for repeated in flatten(body))
             raise PassError(f"no fixed point after {MAX_ROUNDS} rounds of: {names}")
     return progress

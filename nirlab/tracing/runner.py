@@ -69,7 +69,7 @@ class Runner:
     def run(self, passes: Passes, skip: str | Iterable[str] = ()) -> Iterator[Step]:
         """Yields each step as soon as its pass has run."""
         steps = plan(passes, skip)
-        pending = schedule(steps)
+        pending = schedule(steps, lambda: sum(self.trace[-1].size))
         try:
             if steps and self.checks.validate:
                 self._validate(self.trace[-1], after="")

@@ -201,3 +201,22 @@ def test_only_parts_that_an_unknown_index_may_reach_stay_in_memory():
         *("table[0][0]", "table[1][0]", "table[1][1]", "table[2][0]")
     ]
     assert_faithful(trace)
+
+
+def test_a_chain_of_decided_ifs_may_take_more_rounds_than_the_limit(monkeypatch):
+    monkeypatch.setattr("nirlab.passes.pipelines.MAX_ROUNDS", 5)
+    shader, b, value = shapes.start()
+    state = b.local("state", "uint")
+    b.store(state, b.const(0))
+    for n in range(20):
+        with b.if_(b.ieq(b.load(state), n)):
+            shapes.output(b, value)
+            b.store(state, b.iadd(b.load(state), 1))
+    trace = nirlab.trace(shader)
+    assert sum(step.name == "opt_dead_cf" for step in trace) > 20
+    assert not trace.result.entrypoint.ifs
+    assert_faithful(trace)
+
+
+def test_leaving_ssa_keeps_the_result_of_wide_phis():
+    assert_faithful(nirlab.trace(in_ssa(shapes.wide_phis(14 * 40)), "opt_dce,out_of_ssa"))
