@@ -156,7 +156,8 @@ def liveness(graph: Graph) -> Film:
     before: dict[int, Set[str]] = {}
     for node, (live_in, live_out), worklist in liveness_steps(graph.flow, graph.summaries):
         gained, before[node] = live_in - before.get(node, frozenset()), live_in
-        added, waiting = [each for each in worklist if each not in waiting[1:]], list(worklist)
+        rest, waiting = set(waiting[1:]), list(worklist)
+        added = [each for each in waiting if each not in rest]
         say = f"Out of {graph.labels[node]}: {written(live_out)}. "
         say += f"Its live-in set gains {written(gained)}" if gained else "Its live-in set stays"
         say += f", so look at {film.listed(added)} again." if added else "."

@@ -16,6 +16,8 @@ from nirlab.ir.records import BlockRecord, IfRecord, LoopRecord, NodeRecord
 from nirlab.ir.tree import Block, Body, Construct, If, Loop
 from nirlab.ir.values import Instr, Src, Value
 
+_FEW = 8  # Moving this many instructions takes about as long as a split and its stitches.
+
 
 @dataclass
 class Region:
@@ -137,8 +139,7 @@ def reinsert(region: Region, cursor: Cursor) -> Cursor:
         raise EditError("a region cannot be reinserted inside itself")
     if isinstance(cursor.following, Phi):
         cursor = Cursor.after_phis(head)
-    if body.is_empty or (first is last and not last.jump and cursor.following):
-        # Splitting a long block for each straight piece of code would take quadratic time.
+    if body.is_empty or (first is last and not last.jump and _is_quicker_to_move(first, cursor)):
         for instr in first.instrs:
             instr.move(cursor)
         surgery.delete(body)
@@ -156,6 +157,7 @@ def reinsert(region: Region, cursor: Cursor) -> Cursor:
         repair_phis(block, ())
     if jumping:
         head.impl.invalidate(Metadata.ALL, "reinserting a jump")
+    head.impl.invalidate(Metadata.INSTR_INDEX, "reinserting code")
     stitch(last)
     stitch(head)
     return Cursor(head if last is first else last, cursor.following)
@@ -216,6 +218,17 @@ def _leaving_blocks(first: Block, last: Block) -> list[Block]:
                 runs += [(body.first, body.last) for body in node.bodies]
             block = node.after
     return found
+
+
+def _is_quicker_to_move(block: Block, cursor: Cursor) -> bool:
+    """Whether to take a block's instructions to `cursor` one by one.
+
+    A split moves all that follows the cursor: for many pieces in one block, quadratic time.
+    """
+    following = cursor.following
+    for _ in block.instrs[_FEW:]:
+        following = following and following.next
+    return following is not None
 
 
 def _insert(cursor: Cursor, records: tuple[NodeRecord, ...], used: list[Value]) -> object:

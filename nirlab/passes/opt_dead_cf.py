@@ -139,6 +139,8 @@ def _unwrap_single_trip(loop: Loop) -> bool:
 
 def _remove_dead(impl: Function) -> bool:
     dead, top = _find_dead(impl), impl.start_block
+    if not dead:
+        return False
     old_undefs = _leading_undefs(top)
     # From the last to the first, each removal would move all the code that follows it.
     for node in reversed(dead):
@@ -148,7 +150,7 @@ def _remove_dead(impl: Function) -> bool:
         if undef not in old_undefs and not undef.use_count:
             impl.explain("{} stood in for a value that only dead code used", undef)
             undef.remove()
-    return bool(dead)
+    return True
 
 
 def _leading_undefs(block: Block) -> dict[Value, None]:

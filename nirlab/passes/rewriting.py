@@ -1,7 +1,7 @@
 """Applies algebraic rules: matches a left side against instructions, and builds the right."""
 
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Hashable, Iterator
+from functools import cache, lru_cache
 
 from nirlab.errors import PassError
 from nirlab.ir import Alu, Builder, Function, Metadata, Operand, Src
@@ -12,8 +12,9 @@ from nirlab.passes.opt_constant_folding import constant_result
 from nirlab.passes.rules import CONDITIONS, Call, Pattern, Rule, parse_rules
 
 Bindings = dict[str, Src]
-Traits = set[str | int]  # the sources' operations, their constants, and the two below
-_TWICE, _ALSO_NESTED = "a source occurs twice", "a source is a source of another"
+# The sources' operations, their constants, where one is also a source of another, and `_TWICE`.
+Traits = set[Hashable]
+_TWICE = "a source occurs twice"
 _FLOAT_CONTROLS = frozenset({"exact", "inf", "nan", "sz"})
 
 
@@ -61,7 +62,9 @@ def _traits(instr: Alu) -> Traits:
         elif type(value) is Alu:
             for src in value.srcs:
                 if src.value in values:
-                    traits.add(_ALSO_NESTED)
+                    inner = _slot(value.op, value.srcs.index(src))
+                    outer = [at for at, each in enumerate(instr.srcs) if each.value is src.value]
+                    traits.update([(_slot(instr.op, at), inner) for at in outer])
     return traits
 
 
@@ -72,13 +75,24 @@ def _needs(left: Call) -> Traits:
     for part in left.operands:
         if isinstance(part, Call):
             needs.add(part.op)
-            if any(inner in names for inner in part.operands):
-                needs.add(_ALSO_NESTED)
+            needs.update(
+                (_slot(left.op, outer), _slot(part.op, inner))
+                for inner, name in enumerate(part.operands)
+                for outer, each in enumerate(left.operands)
+                if name in names and name == each
+            )
         elif type(part) is int and part in (0, -1):  # Other numbers depend on the bit size.
             needs.add(part)
         elif not (isinstance(part, str) and part.islower()):
             needs.add("load_const")
     return needs
+
+
+@cache
+def _slot(op: str, position: int) -> tuple[str, int]:
+    """Names a source, alike for the two that may change places."""
+    signature = opcode(op)
+    return op, max(position, 1) if signature and signature.commutative else position
 
 
 def _apply(rule: Rule, instr: Alu) -> bool:

@@ -222,3 +222,19 @@ def test_a_region_cannot_go_inside_itself():
     region = control_flow.extract(impl.loops[0])
     with pytest.raises(nirlab.EditError, match="inside itself"):
         control_flow.reinsert(region, Cursor.after(v[6]))
+
+
+@pytest.mark.parametrize(("following", "inserts"), [(2, 0), (60, 30)])
+def test_straight_code_is_spliced_in_unless_more_would_have_to_move_aside(following, inserts):
+    shader = nirlab.Shader()
+    impl = shader.new_function("main", entrypoint=True)
+    b = Builder(Cursor.after(impl.body))
+    values = [b.const(n) for n in range(31 + following)]
+    region = control_flow.extract(Cursor.before(values[0]), Cursor.after(values[29]))
+    nirlab.require(impl, Metadata.INSTR_INDEX)
+    events = shader.journal.events = []
+    after = control_flow.reinsert(region, Cursor.after(values[30]))
+    assert list(impl.instrs) == [values[30], *values[:30], *values[31:]]
+    assert (after.block, after.following) == (impl.start_block, values[31])
+    assert sum(event.kind == "insert" for event in events) == inserts
+    assert not impl.valid_metadata & Metadata.INSTR_INDEX

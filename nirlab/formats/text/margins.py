@@ -8,7 +8,7 @@ from typing import NamedTuple
 from nirlab.errors import LimitError
 from nirlab.limits import MAX_INSTRUCTIONS
 
-# A clean dump needs neither of these two, so they are left for `re` to compile on first use.
+# These two are long and not always needed, so they are left for `re` to compile on first use.
 # The start of a line that can only be NIR, from inside a function.
 _CODE = (
     r"(?<![\w%.])(?:(?:(?:con|div) +)?(?:1|8|16|32|64)(?:x\d+)? +(?:%\w+|ssa_\d+)(?:\.\S+)? *= "
