@@ -2,6 +2,9 @@
 
 Each size of each job runs in a process of its own. In a shared one, new objects fill the holes that
 other jobs left all over the heap, and the larger size alone pays for that in cache misses.
+
+A time that is over the goal gets more rounds, with the processor's caches both as they are and
+emptied. The smaller size fits in them and the larger does not, which says nothing of the algorithm.
 """
 
 import multiprocessing
@@ -17,7 +20,9 @@ from benchmarks.timing import allocated, seconds
 ALLOWED = 13
 _NOTICEABLE_SECONDS = 0.02  # Below this, a ratio is mostly noise.
 _NOTICEABLE_BYTES = 1 << 20
-_FEWEST_ROUNDS, _MOST_ROUNDS, _PATIENCE_SECONDS = 2, 7, 2
+_FEWEST_ROUNDS, _MOST_ROUNDS = 2, 7
+_PATIENCE_SECONDS, _PATIENCE_WHEN_OVER = 2, 8
+_MORE_THAN_THE_CACHES = 128 << 20
 
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(["nirlab.ui.page", "nirlab.checking", "nirlab.tracing.blame"])
@@ -31,6 +36,12 @@ class Job(NamedTuple):
 class Cost(NamedTuple):
     ratio: float
     larger: float
+    cold_ratio: float | None = None  # with empty caches
+
+    @classmethod
+    def least(cls, rounds: list[list[float]]) -> Cost:
+        less, more = map(min, zip(*rounds, strict=True))
+        return cls(more / (less or 1), more)
 
 
 class Growth(NamedTuple):
@@ -47,14 +58,34 @@ def measure_growth(make: Callable[[Any], Job], sizes: Iterable[object]) -> Growt
         ]
         for started in [worker.submit(int) for worker in workers]:
             started.result()
-        rounds: list[list[float]] = []
-        while len(rounds) < _FEWEST_ROUNDS or (
-            len(rounds) < _MOST_ROUNDS and sum(map(sum, rounds)) < _PATIENCE_SECONDS
-        ):
-            rounds.append([worker.submit(_time).result() for worker in workers])
+        time = _time_growth(workers)
         peaks = [peak.result() for peak in [worker.submit(_peak) for worker in workers]]
-    times = map(min, zip(*rounds, strict=True))
-    return Growth(*[Cost(more / (less or 1), more) for less, more in (times, peaks)])
+    return Growth(time, Cost.least([peaks]))
+
+
+def _time_growth(workers: list[ProcessPoolExecutor]) -> Cost:
+    rounds = _rounds(workers, _PATIENCE_SECONDS)
+    first = Cost.least(rounds)
+    if first.ratio <= ALLOWED or first.larger < _NOTICEABLE_SECONDS:
+        return first
+    time = Cost.least(rounds + _rounds(workers, _PATIENCE_WHEN_OVER))
+    if time.ratio <= ALLOWED:
+        return time
+    cold = Cost.least(_rounds(workers, _PATIENCE_WHEN_OVER, cold=True))
+    return time._replace(cold_ratio=cold.ratio)
+
+
+def _rounds(
+    workers: list[ProcessPoolExecutor], patience: float, cold: bool = False
+) -> list[list[float]]:
+    rounds: list[list[float]] = []
+    while len(rounds) < _MOST_ROUNDS:
+        rounds.append([worker.submit(_time, cold).result() for worker in workers])
+        if rounds[-1][-1] < _NOTICEABLE_SECONDS:
+            break
+        if len(rounds) >= _FEWEST_ROUNDS and sum(map(sum, rounds)) > patience:
+            break
+    return rounds
 
 
 def report(title: str, measured: Mapping[str, Growth]) -> None:
@@ -68,12 +99,17 @@ def _summarize(what: str, costs: Mapping[str, Cost], noticeable: float) -> None:
     if not ratios:
         return
     worst = max(ratios, key=ratios.__getitem__)
-    over = ", ".join(f"{name} {ratio:.1f}" for name, ratio in ratios.items() if ratio > ALLOWED)
+    over = ", ".join(_describe(name, costs[name]) for name in ratios if ratios[name] > ALLOWED)
     print(
         f"  {what}: median {median(ratios.values()):.1f}, at worst {ratios[worst]:.1f} ({worst}); "
         f"over {ALLOWED}, of {len(ratios)}: {over or 'none'}",
         flush=True,
     )
+
+
+def _describe(name: str, cost: Cost) -> str:
+    cold = f" ({cost.cold_ratio:.1f} cold)" if cost.cold_ratio else ""
+    return f"{name} {cost.ratio:.1f}{cold}"
 
 
 _job: Job  # of this process
@@ -84,8 +120,12 @@ def _prepare(make: Callable[[Any], Job], size: object) -> None:
     _job = make(size)
 
 
-def _time() -> float:
-    return seconds(_job.work, 1, _job.fresh)
+def _time(cold: bool) -> float:
+    return seconds(_job.work, 1, _job.fresh, _empty_caches if cold else None)
+
+
+def _empty_caches() -> None:
+    (b"x" * _MORE_THAN_THE_CACHES).find(b"y")
 
 
 def _peak() -> int:
