@@ -18,7 +18,6 @@ def lines_run(work, shader):
         nonlocal count
         count += 1
 
-    shader.entrypoint.preserve(Metadata.NONE)
     monitoring.use_tool_id(tool, "lines")
     monitoring.register_callback(tool, line, on_line)
     monitoring.set_events(tool, line)
@@ -76,8 +75,7 @@ def live_ranges(shader):
     ids=lambda each: getattr(each, "name", None),
 )
 def test_four_times_the_shader_takes_at_most_five_times_the_work(shape, work):
-    warm_up, small, large = (
-        nirlab.trace(shape(size), "lower_vars_to_ssa,opt_dce").result for size in (200, 1500, 6000)
-    )
+    traces = [nirlab.trace(shape(size), "lower_vars_to_ssa,opt_dce") for size in (200, 1500, 6000)]
+    warm_up, small, large = (nirlab.Shader(trace[-1].snapshot) for trace in traces)  # no metadata
     work(warm_up)  # What it imports is not to be counted.
     assert lines_run(work, large) <= 5 * lines_run(work, small)

@@ -27,7 +27,7 @@ export class Store {
     this.blockInSight = null;
     this.views = [];
     this.analysesInUse = new Set();
-    /** By analysis, what a view does first with an answer. It keeps its result, so it can run early. */
+    /** By analysis, what a view first does with an answer. That is cached, so it can run early. */
     this.readers = {};
     /** A move past the last step that has run waits here. */
     this.whenMoreSteps = null;
@@ -295,7 +295,7 @@ export class Store {
       }
     }
     const distinct = steps.filter((each) => !each.repeats);
-    const isCheap = link.isCheap("frame", track, steps[edit === null ? step : step - 1].shown);
+    const isCheap = link.isCheap("frame", track, steps[Math.max(step - 1, 0)].shown);
     const [forwards, back] = isCheap ? STEPS_FETCHED : [1, 1];
     const ahead = distinct.filter(({ index }) => index > step).slice(0, forwards);
     const behind = distinct.filter(({ index }) => index < step).slice(-back);
