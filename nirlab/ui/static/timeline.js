@@ -15,7 +15,7 @@ export const STATES = {
 const MOST_COLUMNS = 240; // In a longer trace, those round the current step are shown.
 const SHORT_WINDOW = 800;
 const ALWAYS_SHOWN = ["dominance", "live_defs"];
-const [MOST_NAMED, MOST_NUMBERED] = [8, 40];
+const [MOST_NAMED, MOST_ROOMY] = [8, 20];
 
 export function timelineView(store) {
   const names = h("div.nl-analyses");
@@ -74,8 +74,8 @@ export function timelineView(store) {
     const shown = steps.slice(start, start + MOST_COLUMNS);
     const label = (step, position) => {
       if (shown.length <= MOST_NAMED) return `${step.index} ${bareName(step.name)}`;
-      const isCrowded = step.index >= 100 && shown.length > MOST_NUMBERED / 2 && position % 2;
-      return shown.length <= MOST_NUMBERED && !isCrowded && String(step.index);
+      const isCrowded = step.index >= 100 && shown.length > MOST_ROOMY && position % 2;
+      return !isCrowded && String(step.index);
     };
     const column = (step, position) =>
       h(
