@@ -16,7 +16,7 @@ from nirlab.ir.records import BlockRecord, IfRecord, LoopRecord, NodeRecord
 from nirlab.ir.tree import Block, Body, Construct, If, Loop
 from nirlab.ir.values import Instr, Src, Value
 
-_FEW = 8  # Moving this many instructions takes about as long as a split and its stitches.
+_FEW = 8  # So few instructions are not worth a split and its stitches.
 
 
 @dataclass

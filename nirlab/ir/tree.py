@@ -105,10 +105,8 @@ class Node(NodeFields, ReadOnly):
     @property
     def is_attached(self) -> bool:
         """Whether the node is in its function: not extracted, deleted or stitched away."""
-        owner = self.parent.owner
-        while isinstance(owner, Construct):
-            owner = owner.parent.owner
-        return owner is not None
+        outermost = [self, *self.ancestors][-1]
+        return outermost.parent.owner is not None
 
     def set(self, *, notes: Notes) -> None:
         if notes != self.notes:

@@ -60,9 +60,9 @@ def _traits(instr: Alu) -> Traits:
         if value.op == "load_const":
             traits.update([as_signed(bits, value.bit_size) for bits in value.attrs])
         elif type(value) is Alu:
-            for src in value.srcs:
+            for position, src in enumerate(value.srcs):
                 if src.value in values:
-                    inner = _slot(value.op, value.srcs.index(src))
+                    inner = _slot(value.op, position)
                     outer = [at for at, each in enumerate(instr.srcs) if each.value is src.value]
                     traits.update([(_slot(instr.op, at), inner) for at in outer])
     return traits

@@ -36,6 +36,10 @@ def test_steps_mark_what_changed_with_a_sign(open_page):
     expect(page.locator(".nl-analyses .nl-size div")).to_have_text(["9 instrs", "6 blocks"])
     bars = [bar.bounding_box()["height"] for bar in page.locator(".nl-bar").all()]
     assert bars[0] > bars[1] > bars[2] == bars[3]
+    press(page, "i")
+    expect(page.locator(".nl-bar")).to_have_count(5)
+    bars = [bar.bounding_box()["height"] for bar in page.locator(".nl-bar").all()]
+    assert bars[0] > bars[1] == bars[2] > bars[3]
 
 
 def test_then_is_left_loops_are_framed_and_exits_are_below(open_page):

@@ -1,7 +1,11 @@
 // One invocation of the shader: its inputs, the path that it takes and what it computes.
-import { button, h, put, remember, toggle } from "./dom.js";
+import { button, derived, h, put, remember, toggle } from "./dom.js";
 
-const runs = new WeakMap();
+const readRun = derived(({ visits, edges, values }) => ({
+  visits: new Map(visits),
+  edges: new Set(edges.map(String)),
+  values,
+}));
 
 export function isRunning({ ui, catalog }) {
   return ui.isRunning ?? catalog.hasInputs;
@@ -16,12 +20,7 @@ function answerOf(store) {
 /** The run that is laid over the views, if there is one. */
 export function runOf(store) {
   const answer = answerOf(store);
-  if (!answer || answer.failure) return null;
-  if (!runs.has(answer)) {
-    const edges = new Set(answer.edges.map(String));
-    runs.set(answer, { visits: new Map(answer.visits), edges, values: answer.values });
-  }
-  return runs.get(answer);
+  return answer && !answer.failure ? readRun(answer) : null;
 }
 
 export function runView(store) {
