@@ -169,7 +169,7 @@ def test_renumbering_shows_old_and_new_and_is_no_change(open_page):
     page = open_page(nirlab.explore(loop(), PASSES, step=-1))
     expect(block(page, "b4")).to_contain_text("%7→%5 = ishl %3, %2")
     expect(page.locator(".nl-cfg .nl-sign")).to_have_count(0)
-    expect(page.locator(".nl-gap")).to_have_count(3)
+    assert page.locator(".nl-gaps").get_attribute("d").count("z") == 3
     expect(page.locator(".nl-number-pair").last).to_have_attribute("data-help", "%9 → %6")
     press(page, "l")
     expect(page.locator(".nl-listing .nl-old")).to_have_text(["%4→", "%5→", "%7→", "%9→"])

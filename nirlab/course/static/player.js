@@ -3,13 +3,12 @@ import { Canvas } from "../../ui/static/canvas.js";
 import {
   button,
   clamp,
-  h,
   icon,
-  put,
   scrollWithin,
   toggle,
   toggleFullScreen,
 } from "../../ui/static/dom.js";
+import { build, element, h, put } from "../../ui/static/sketches.js";
 import { graphPicture, sceneAt, SIGNS, table, treePicture } from "./scene.js";
 
 const PACE = 1400;
@@ -22,17 +21,17 @@ class Player {
     this.timer = null;
     this.graph = new Canvas("Flow graph", { readable: READABLE, refits: true });
     this.tree = new Canvas("Dominator tree", { readable: [0.55, READABLE[1]], refits: true });
-    this.tabs = h("div.nc-tabs");
-    this.rule = h("p.nc-rule");
-    this.say = h("p.nc-say", { "aria-live": "polite" });
-    this.legend = h("div.nc-legend");
-    this.note = h("span.nc-note");
-    this.table = h("div.nc-table");
-    this.count = h("span.nc-count");
-    this.play = button(icon("play"), "Play or pause (space)", () => this.playOrPause());
+    this.tabs = element("div.nc-tabs");
+    this.rule = element("p.nc-rule");
+    this.say = element("p.nc-say", { "aria-live": "polite" });
+    this.legend = element("div.nc-legend");
+    this.note = element("span.nc-note");
+    this.table = element("div.nc-table");
+    this.count = element("span.nc-count");
+    this.play = build(button(icon("play"), "Play or pause (space)", () => this.playOrPause()));
     const oninput = () => this.go(this.slider.valueAsNumber);
-    this.slider = h("input", { type: "range", min: 0, "aria-label": "Step", oninput });
-    this.controls = h(
+    this.slider = element("input", { type: "range", min: 0, "aria-label": "Step", oninput });
+    this.controls = element(
       "div.nc-controls",
       {},
       button(icon("first"), "First step (Home)", () => this.go(0)),
@@ -43,17 +42,17 @@ class Player {
       this.slider,
       this.count,
     );
-    this.graphPane = h("div.nc-pane.nc-graph", {}, this.graph.el, this.graph.controls);
-    this.treePane = h(
+    this.graphPane = element("div.nc-pane.nc-graph", {}, this.graph.el, this.graph.controls);
+    this.treePane = element(
       "div.nc-pane.nc-tree",
       {},
       h("span.nc-caption", {}, "Dominator tree"),
       this.tree.el,
       this.tree.controls,
     );
-    this.stage = h("div.nc-stage", {}, this.graphPane, this.treePane, this.table);
+    this.stage = element("div.nc-stage", {}, this.graphPane, this.treePane, this.table);
     const screen = button(icon("screen"), "Full screen", () => toggleFullScreen(this.el));
-    this.el = h(
+    this.el = element(
       "div.nl.nc",
       {
         tabindex: 0,

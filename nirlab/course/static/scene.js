@@ -1,5 +1,5 @@
 // One moment of a film: what the frames so far add up to, and how that is drawn.
-import { classes, h, svg } from "../../ui/static/dom.js";
+import { classes, h, svg } from "../../ui/static/sketches.js";
 
 const ROW_HEIGHT = 18;
 const TITLE_HEIGHT = 30;

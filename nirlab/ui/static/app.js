@@ -1,5 +1,6 @@
 // Puts the views together: all of them as the explorer, or one on its own.
-import { h, put, remember } from "./dom.js";
+import { remember } from "./dom.js";
+import { element, h, patch, put } from "./sketches.js";
 import { Store } from "./store.js";
 import { bindings, listenToKeys } from "./keys.js";
 import { captionView } from "./caption.js";
@@ -35,9 +36,9 @@ const VIEWS = {
 /** Shows one of several views; `store.ui[name]` says which. Hidden views cost nothing. */
 function tabs(store, name, kinds) {
   const views = Object.fromEntries(kinds.map((kind) => [kind, VIEWS[kind][1](store)]));
-  const bar = h("div.nl-tabs", { role: "tablist" });
-  const controls = h("span");
-  const el = h(
+  const bar = element("div.nl-tabs", { role: "tablist" });
+  const controls = element("span");
+  const el = element(
     "div.nl-pane",
     { class: `nl-${name}` },
     h("div.nl-tab-bar", {}, bar, controls),
@@ -79,7 +80,7 @@ function explorer(store, root) {
     (make) => make(store),
   );
   main.el.append(renumbering.el, inspector.el);
-  const side = h("div.nl-side-panels", {}, upper.el, lower.el);
+  const side = element("div.nl-side-panels", {}, upper.el, lower.el);
   const el = [
     caption.el,
     h("div.nl-body", {}, h("div.nl-left", {}, source.el, passes.el), main.el, side),
@@ -108,7 +109,7 @@ function single(store, kind) {
   const view = VIEWS[kind][1](store);
   const extras = ["cfg", "listing", "liveness"].includes(kind) ? [inspectorView(store)] : [];
   const update = () => [...extras, view].forEach((each) => each.update());
-  const el = h(
+  const el = element(
     "div.nl-pane",
     {},
     view.el,
@@ -121,14 +122,18 @@ export function mount(model, parent, options) {
   const store = new Store(model, options);
   const kind = model.get("kind");
   const attributes = { tabindex: 0, "data-lm-suppress-shortcuts": "true", "data-kind": kind };
-  const root = h("div.nl", { ...attributes, role: "application", "aria-label": `nirlab ${kind}` });
+  const root = element("div.nl", {
+    ...attributes,
+    role: "application",
+    "aria-label": `nirlab ${kind}`,
+  });
   const toolbar = toolbarView(store, root, kind === "explorer");
   const body = kind === "explorer" ? explorer(store, root) : single(store, kind);
   if (kind !== "explorer" && body.canvas) toolbar.el.append(body.canvas.controls);
   const table = bindings(store, { root, toolbar, cfg: body.cfg, canvas: () => body.canvas });
   const dialog = dialogView(store, root, table);
-  const failure = h("pre.nl-failure", { role: "alert", hidden: true });
-  const waiting = h("div.nl-waiting");
+  const failure = element("pre.nl-failure", { role: "alert", hidden: true });
+  const waiting = element("div.nl-waiting");
   put(root, toolbar.el, failure, h("div.nl-content", {}, body.el), waiting, dialog.el);
   listenToKeys(store, root, table);
   listenToPointer(store, root);
@@ -137,7 +142,7 @@ export function mount(model, parent, options) {
     const hadFocus = root.contains(document.activeElement);
     const hasTracks = store.catalog?.tracks?.length > 0;
     failure.hidden = !store.failure;
-    failure.textContent = store.failure;
+    patch(failure, store.failure);
     root.classList.toggle("has-failed", Boolean(store.failure));
     root.classList.toggle("is-waiting", hasTracks && store.isWaiting && !store.failure);
     root.classList.toggle("is-empty", !store.scene);

@@ -1,5 +1,6 @@
 // What is in a block's box, and in the box of a folded if or loop.
-import { classes, derived, plural, svg } from "./dom.js";
+import { derived, plural } from "./dom.js";
+import { classes, svg } from "./sketches.js";
 import { SIGNS, align } from "./compare.js";
 import { isIf } from "./frame.js";
 import { brief, faultsOf, fullText, pieces, rowClasses, spans, truncate } from "./code.js";
@@ -102,7 +103,7 @@ export function drawBlock(
   const fault = faultsOf(frame, block.id).join("\n");
   const card = svg("rect.nl-card", { width: w, height: h, rx: 6, "data-id": block.id });
   if (!band) return [card, farName(block.label, w, h)];
-  const first = Math.max(0, Math.floor((band[0] - TITLE) / ROW));
+  const first = Math.max(0, Math.floor((band[0] - TITLE + 4) / ROW));
   const room = Math.floor((w - MARGIN) / CHAR + 0.01);
   const title = { x: 9, y: 16, "data-id": block.id, "data-help": fault || null };
   const fits = (block.label.length + badges.join(" · ").length) * 6 + 24 < w;
@@ -117,7 +118,7 @@ export function drawBlock(
     svg("text.nl-title", title, fault && "⚠ ", block.label),
     words && svg("text.nl-badge", badge, words),
     lines
-      .slice(first, Math.ceil(band[1] / ROW))
+      .slice(first, Math.ceil((band[1] - TITLE + 4) / ROW))
       .map((line, i) => draw(line, TITLE - 4 + (first + i) * ROW)),
     canShorten && foldButton(block.id, w - 18, 4, false),
   ];
@@ -156,7 +157,7 @@ function drawLine(store, { row, from, mark, text, was, help }, { lead, room, w, 
     { text: padding },
     { text: was, class: "nl-old" },
     { text: row.label, class: "nl-value nl-def", id: row.id },
-    { text: " = ", class: "nl-dim" },
+    { text: " = " },
   ];
   const all = truncate([...(row.label ? name : []), ...pieces(row, from, text)], room);
   const faults = faultsOf(from, row.id);

@@ -1,6 +1,6 @@
 // A drawing that pans and zooms. Only what is in view is drawn, and boxes glide between pictures.
-import { animate, button, clamp, h, icon, put, svg } from "./dom.js";
-import { patch } from "./patching.js";
+import { animate, button, clamp, icon } from "./dom.js";
+import { build, element, patch, svg } from "./sketches.js";
 import { Camera, MARGIN, least, overlaps } from "./camera.js";
 import { boundsOf, drawEdge } from "./edges.js";
 
@@ -20,7 +20,8 @@ import { boundsOf, drawEdge } from "./edges.js";
  * @typedef {{boxes: Box[], edges: Edge[], heirs?: Map<any, any>, width: number, height: number}} Picture
  */
 
-const BAND = 160; // Tall boxes are drawn in bands of this height.
+const BAND = 32; // A box at the edge is drawn in bands of this height.
+const OVERHANG = 12; // pixels drawn beyond the edges
 const SMALLEST_TEXT_SCALE = 0.36;
 const MOST_BLANK = 0.2;
 const MOST_GLIDING = 40;
@@ -38,18 +39,17 @@ export class Canvas {
     this.picture = { boxes: [], edges: [], width: 0, height: 0 };
     this.boxes = new Map();
     this.drawn = new Map();
-    this.drawnEdges = new Map();
     this.camera = new Camera(readable, refits ? 0 : MOST_BLANK);
-    this.layers = { under: svg("g"), edges: svg("g"), boxes: svg("g") };
-    this.world = svg("g", {}, Object.values(this.layers));
-    this.surface = svg("svg.nl-surface", { role: "img", "aria-label": name }, this.world);
+    this.layers = { under: group(), edges: group(), boxes: group() };
+    this.world = group(Object.values(this.layers));
+    this.surface = build(svg("svg.nl-surface", { role: "img", "aria-label": name }, this.world));
     const controls = [
       button(icon("minus"), "Zoom out (-)", () => this.zoom(0.8)),
       button(icon("plus"), "Zoom in (+)", () => this.zoom(1.25)),
       button(icon("fit"), "Fit (f)", () => this.fit()),
     ];
-    this.controls = h("div.nl-zoom", {}, controls, tools);
-    this.el = h("div.nl-canvas", {}, this.surface);
+    this.controls = element("div.nl-zoom", {}, controls, tools);
+    this.el = element("div.nl-canvas", {}, this.surface);
     this.listen();
     new ResizeObserver(() => this.resize()).observe(this.el);
   }
@@ -149,47 +149,58 @@ export class Canvas {
 
   /** `moves` tells where each box comes from, if the picture is new. */
   paint(moves = null) {
-    const view = this.camera.view(40);
+    const view = this.camera.view(OVERHANG);
+    const isFar = this.camera.scale < SMALLEST_TEXT_SCALE;
     this.world.style.transform = placement(this.camera);
-    this.surface.classList.toggle("is-far", this.camera.scale < SMALLEST_TEXT_SCALE);
+    this.surface.classList.toggle("is-far", isFar);
     const visible = this.picture.boxes.filter((box) => overlaps(box, view));
     const glides = moves && visible.length <= MOST_GLIDING;
-    const drawn = new Map();
+    const spare = this.retire(visible, glides && moves);
     let hasMoved = false;
     for (const box of visible) {
       const top = Math.max(0, Math.floor((view.y - box.y) / BAND)) * BAND;
       const bottom = Math.min(box.h, Math.ceil((view.y + view.h - box.y) / BAND) * BAND);
-      const band = this.camera.scale < SMALLEST_TEXT_SCALE ? null : [top, bottom];
-      const entry = this.drawn.get(box.key) ?? { g: svg("g") };
+      const band = isFar ? null : [top, bottom];
+      const entry = this.drawn.get(box.key) ?? { g: (!box.under && spare.pop()) || group() };
       if (entry.box !== box || entry.band !== String(band)) {
         Object.assign(entry, { box, band: String(band) });
         patch(entry.g, box.draw(band)).setAttribute("class", box.class ?? "");
         entry.g.style.transform = placement(box);
       }
       if (!entry.g.parentNode) this.layers[box.under ? "under" : "boxes"].append(entry.g);
-      drawn.set(box.key, entry);
+      this.drawn.set(box.key, entry);
       const from = glides && moves(box);
       if (
         from &&
         Math.abs(from.x - box.x) + Math.abs(from.y - box.y) + Math.abs(from.scale - 1) > 0.5
       ) {
-        animate(entry.g, { transform: [placement(from), placement(box)] });
+        entry.motion = animate(entry.g, { transform: [placement(from), placement(box)] });
         hasMoved = true;
-      } else if (glides && !from) animate(entry.g, { opacity: [0, 1] });
+      } else if (glides && !from) entry.motion = animate(entry.g, { opacity: [0, 1] });
     }
-    for (const [key, { g, box }] of this.drawn) {
-      if (drawn.has(key)) continue;
-      const from = glides && !this.boxes.has(key) && moves(box);
-      if (from) this.fadeOut(g, from, this.boxes.get(this.picture.heirs?.get(key)));
-      else g.remove();
-    }
-    this.drawn = drawn;
+    for (const g of spare) g.remove();
     // Outer frames come first in the picture, and have to stay below the inner ones.
-    const frames = visible.filter((box) => box.under).map((box) => drawn.get(box.key).g);
+    const frames = visible.filter((box) => box.under).map((box) => this.drawn.get(box.key).g);
     if (frames.some((g, i) => i && g.previousSibling !== frames[i - 1]))
       this.layers.under.append(...frames);
-    this.paintEdges(view);
+    const edges = this.picture.edges.filter((edge) => overlaps(boundsOf(edge), view));
+    patch(this.layers.edges, edges.map(drawEdge));
     if (hasMoved) animate(this.layers.edges, { opacity: [0, 0, 1] });
+  }
+
+  /** Lets go of the boxes that are not `visible`. Returns the elements that others can take over. */
+  retire(visible, moves) {
+    const staying = new Set(visible.map(({ key }) => key));
+    const spare = [];
+    for (const [key, { g, box, motion }] of this.drawn) {
+      if (staying.has(key)) continue;
+      this.drawn.delete(key);
+      const from = moves && !this.boxes.has(key) && moves(box);
+      if (from) this.fadeOut(g, from, this.boxes.get(this.picture.heirs?.get(key)));
+      else if (box.under || motion?.playState === "running") g.remove();
+      else spare.push(g);
+    }
+    return spare.reverse();
   }
 
   /** A box that is gone fades where it was, or slides into the box that took its contents. */
@@ -200,17 +211,7 @@ export class Canvas {
     fading.onfinish = fading.oncancel = () => g.remove();
   }
 
-  paintEdges(view) {
-    const drawn = new Map();
-    for (const edge of this.picture.edges) {
-      if (overlaps(boundsOf(edge), view))
-        drawn.set(edge, this.drawnEdges.get(edge) ?? drawEdge(edge));
-    }
-    this.drawnEdges = drawn;
-    put(this.layers.edges, [...drawn.values()]);
-  }
-
-  /** The whole picture as an SVG element of its own, whatever is in view. */
+  /** The whole picture as a sketch of its own, whatever is in view. */
   whole() {
     const { boxes, edges, width, height } = this.picture;
     const place = (box) =>
@@ -259,6 +260,10 @@ export class Canvas {
     };
     surface.addEventListener("wheel", onWheel, { passive: false });
   }
+}
+
+function group(children = []) {
+  return build(svg("g", {}, children));
 }
 
 function placement({ x, y, scale = 1 }) {

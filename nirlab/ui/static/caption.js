@@ -1,6 +1,6 @@
 // The sentence that says what is shown, and whatever went wrong or was assumed there.
-import { button, formatCount, h, plural, put, remember } from "./dom.js";
-import { patch } from "./patching.js";
+import { button, formatCount, plural, remember } from "./dom.js";
+import { element, h, patch, put } from "./sketches.js";
 import { SIGNS } from "./compare.js";
 import { chip, prose } from "./code.js";
 import { nextChange, stepInside, stepOut } from "./moves.js";
@@ -9,9 +9,9 @@ import { bareName } from "./passes.js";
 const MOST_FAULTS = 50;
 
 export function captionView(store) {
-  const sentence = h("div.nl-sentence", { "aria-live": "polite" });
-  const notes = h("div.nl-notes");
-  const el = h("div.nl-caption", {}, sentence, notes);
+  const sentence = element("div.nl-sentence", { "aria-live": "polite" });
+  const notes = element("div.nl-notes");
+  const el = element("div.nl-caption", {}, sentence, notes);
 
   function tally({ counts, renumbered, frame, base }) {
     const parts = Object.entries(SIGNS).map(

@@ -1,5 +1,6 @@
 // The control-flow graph, with instructions in its blocks.
-import { h, put, remember } from "./dom.js";
+import { remember } from "./dom.js";
+import { element, h, patch } from "./sketches.js";
 import { least } from "./camera.js";
 import { Canvas } from "./canvas.js";
 import { changeRects, contentsOf, hides } from "./boxes.js";
@@ -17,9 +18,9 @@ const SUBJECTS_UNFOLDED = 3;
 export function cfgView(store) {
   const tools = [saveMenu(store, "cfg", () => canvas)];
   const canvas = new Canvas("The control-flow graph", { tools });
-  const tray = h("div.nl-tray");
-  const remark = h("div.nl-remark");
-  const el = h("div.nl-view.nl-cfg", {}, canvas.el, tray, remark);
+  const tray = element("div.nl-tray");
+  const remark = element("div.nl-remark");
+  const el = element("div.nl-view.nl-cfg", {}, canvas.el, tray, remark);
   const folds = new Map(); // what the user folded or unfolded, by id
   const opened = new Set(); // what was unfolded to show a change; it stays so, for a steady picture
   let [version, track, plan, held, revealed, asked] = [0, null, null, undefined, null, null];
@@ -78,7 +79,7 @@ export function cfgView(store) {
       store.blockInSight = canvas.focus?.block ?? store.blockInSight;
     }
     [plan, held] = [fresh, undefined];
-    put(tray, trayContents(scene));
+    patch(tray, trayContents(scene));
   });
 
   const notice = remember((scene) => {
@@ -98,7 +99,7 @@ export function cfgView(store) {
     const failure = scene.fn
       ? scene.frame.layouts[scene.fn.id]?.failure
       : "No function has a body.";
-    put(remark, failure);
+    patch(remark, failure);
     canvas.el.hidden = Boolean(failure);
     if (failure) return;
     notice(scene);

@@ -1,5 +1,5 @@
 // A row's text as coloured pieces, with its operands linked to what defines them.
-import { classes, h } from "./dom.js";
+import { classes, h } from "./sketches.js";
 
 const TOKEN = /(\s*\/\/.*$)|(%(?:\d+|\?)|\br\d+\b)|\b(b\d+)\b|(\b0x[\da-f]+\b|-?\b\d+\.\d+\b)/g;
 const OPERATION = /^(?:\(\w+\))?(@?[A-Za-z_]\w*)/;

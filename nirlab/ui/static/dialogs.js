@@ -1,5 +1,6 @@
 // The help sheet, and the box to paste or drop a dump into.
-import { button, h, icon, put, remember } from "./dom.js";
+import { button, icon, remember } from "./dom.js";
+import { element, h, put } from "./sketches.js";
 import { SIGNS } from "./compare.js";
 import { STATES } from "./timeline.js";
 
@@ -49,12 +50,12 @@ function helpSheet(table) {
 }
 
 function pasteBox(store, root) {
-  const area = h("textarea", {
+  const area = element("textarea", {
     placeholder: "Paste NIR text or a Mesa log here, or drop a file.",
     "aria-label": "A dump",
     spellcheck: "false",
   });
-  const status = h("pre.nl-fault", { role: "alert" });
+  const status = element("pre.nl-fault", { role: "alert" });
 
   async function open(blob, name) {
     store.set({ dialog: "paste" });
@@ -83,13 +84,13 @@ function pasteBox(store, root) {
   const go = button("Open", null, () => open(new Blob([area.value]), "pasted text"), {
     class: "is-primary",
   });
-  return { el: h("div.nl-paste", {}, h("h3", {}, "Open a dump"), area, status, go), area };
+  return { el: element("div.nl-paste", {}, h("h3", {}, "Open a dump"), area, status, go), area };
 }
 
 export function dialogView(store, root, table) {
   const paste = !store.offline && pasteBox(store, root);
   const dismiss = () => store.set({ dialog: null });
-  const el = h("div.nl-backdrop", {
+  const el = element("div.nl-backdrop", {
     hidden: true,
     onclick: (event) => event.target === el && dismiss(),
   });

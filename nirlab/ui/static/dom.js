@@ -1,54 +1,8 @@
-// Builds elements. Text only ever becomes text nodes, so nothing in a shader can be markup.
+// Buttons, icons and other small helpers that the views share.
+import { h, svg } from "./sketches.js";
 
-const SVG = "http://www.w3.org/2000/svg";
 const CALM = matchMedia("(prefers-reduced-motion: reduce)");
 export const formatCount = new Intl.NumberFormat("en").format;
-
-function fill(element, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) {
-    if (value === null || value === undefined || value === false) continue;
-    if (name.startsWith("on")) element[name] = value;
-    else if (name === "style") Object.assign(element.style, value);
-    else element.setAttribute(name, value === true ? "" : value);
-  }
-  return append(element, children);
-}
-
-/** Adds children. Lists are flattened, and whatever is falsy is left out. */
-export function append(parent, children) {
-  for (const child of children.flat(Infinity)) if (child) parent.append(child);
-  return parent;
-}
-
-/** Replaces an element's children. */
-export function put(element, ...children) {
-  element.replaceChildren(append(new DocumentFragment(), children));
-  return element;
-}
-
-/**
- * An HTML element. `tag` may carry classes: "div.wide.dim".
- * @returns {any}
- */
-export function h(tag, attributes = {}, ...children) {
-  const [name, ...names] = tag.split(".");
-  const all = { ...attributes, class: classes(...names, attributes.class) };
-  return fill(document.createElement(name), all, children);
-}
-
-/**
- * The same for SVG.
- * @returns {any}
- */
-export function svg(tag, attributes = {}, ...children) {
-  const [name, ...names] = tag.split(".");
-  const all = { ...attributes, class: classes(...names, attributes.class) };
-  return fill(document.createElementNS(SVG, name), all, children);
-}
-
-export function classes(...names) {
-  return names.filter(Boolean).join(" ") || null;
-}
 
 /** A button. `help` is its tooltip, and its name for a screen reader if it shows no words. */
 export function button(content, help, onclick, attributes = {}) {

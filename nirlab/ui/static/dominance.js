@@ -1,5 +1,6 @@
 // The dominator tree, and what a block's place in it means for the others.
-import { classes, derived, h, plural, put, remember, svg } from "./dom.js";
+import { derived, plural, remember } from "./dom.js";
+import { classes, element, patch, svg } from "./sketches.js";
 import { Canvas } from "./canvas.js";
 import { saveMenu } from "./saving.js";
 import { MOST_BLOCKS_UNFOLDED } from "./structure.js";
@@ -40,8 +41,8 @@ export function dominatorView(store) {
   const tools = [saveMenu(store, "dominators", () => canvas)];
   const canvas = new Canvas("The dominator tree", { readable: [0.85, 1.15], refits: true, tools });
   const note = validityNote(store, "dominance", "staleTree");
-  const remark = h("div.nl-remark");
-  const el = h("div.nl-view.nl-dominators", {}, note.el, canvas.el, remark);
+  const remark = element("div.nl-remark");
+  const el = element("div.nl-view.nl-dominators", {}, note.el, canvas.el, remark);
   let last = null;
   store.readers.dominance = treeOf;
 
@@ -67,7 +68,7 @@ export function dominatorView(store) {
     }
     last = shown;
     const part = isLarge && `The part around ${frame.name(focus?.key ?? picture.boxes[0].key)}`;
-    put(remark, dominance.failure ?? stale?.failure ?? (stale ? differences(tree, old) : part));
+    patch(remark, dominance.failure ?? stale?.failure ?? (stale ? differences(tree, old) : part));
   });
 
   function update() {

@@ -1,11 +1,11 @@
 // Draws an edge of a canvas.
-import { svg } from "./dom.js";
+import { derived } from "./dom.js";
+import { svg } from "./sketches.js";
 
 const CORNER = 7;
 const ARROW = 8;
 
-/** @param {import("./canvas.js").Edge} edge */
-export function drawEdge({ points, tip, label, plain, from, to, class: names }) {
+export const drawEdge = derived(({ points, tip, label, plain, from, to, class: names }) => {
   const [[x0, y0], [x, y]] = tip ? [points.at(-1), tip] : points.slice(-2);
   const angle = Math.atan2(y - y0, x - x0);
   const [start, second] = points;
@@ -17,12 +17,12 @@ export function drawEdge({ points, tip, label, plain, from, to, class: names }) 
   const place = { x: labelX + (isLeft ? -7 : 7), y: labelY, "text-anchor": isLeft ? "end" : null };
   return svg(
     "g.nl-edge",
-    { class: names, "data-from": from, "data-to": to },
+    { class: names, "data-from": from, "data-to": to, "data-key": `${from} ${to}` },
     svg("path.nl-line", { d }),
     !plain && svg("path.nl-arrow", { d: `M${x} ${y}L${barb(0.46)}L${barb(-0.46)}z` }),
     label && svg("text", place, label),
   );
-}
+});
 
 function rounded(points) {
   const towards = ([x, y], [toX, toY]) => {

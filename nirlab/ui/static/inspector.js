@@ -1,5 +1,6 @@
 // What there is to say about the selection: its definition, uses and history, or its dominance.
-import { button, h, icon, put, remember } from "./dom.js";
+import { button, icon, remember } from "./dom.js";
+import { element, h, patch, put } from "./sketches.js";
 import { chip, faultsOf, pieces, prose, spans } from "./code.js";
 import { treeOf } from "./dominance.js";
 import { bareName } from "./passes.js";
@@ -16,7 +17,7 @@ const VERBS = {
 };
 
 export function inspectorView(store) {
-  const el = h("div.nl-inspector");
+  const el = element("div.nl-inspector");
   const field = (name, ...contents) =>
     h("div.nl-field", { "data-field": name }, h("span.nl-dim", {}, name), contents);
 
@@ -94,7 +95,7 @@ export function inspectorView(store) {
     const prompt = h("option", { value: "" }, `Does ${block.label} dominate…`);
     const option = ({ id, label }) =>
       h("option", { value: id }, `Does ${block.label} dominate ${label}?`);
-    const picker = h(
+    const picker = element(
       "select.nl-ask",
       { onchange: ask, "aria-label": "Ask about dominance" },
       prompt,
@@ -115,7 +116,7 @@ export function inspectorView(store) {
     );
   }
 
-  const answer = h("div.nl-answer", { role: "status" });
+  const answer = element("div.nl-answer", { role: "status" });
   const drawAnswer = remember((question) => put(answer, question && prose(question.text)));
 
   const draw = remember((scene, id, dominance, run) => {
@@ -123,7 +124,7 @@ export function inspectorView(store) {
     if (el.hidden) return;
     const { frame } = scene;
     const [row, block] = frame.has(id) ? [frame.rows.get(id), frame.blocks.get(id)] : [];
-    put(
+    patch(
       el,
       button(icon("close"), "Clear the selection (Esc)", () => store.select(null), {
         class: "nl-close",

@@ -1,5 +1,6 @@
 // The shader as text: its differences from any other step, and live ranges beside it.
-import { classes, h, plural, put, remember, toggle } from "./dom.js";
+import { plural, remember, toggle } from "./dom.js";
+import { classes, element, h, put } from "./sketches.js";
 import { SIGNS, align, compare } from "./compare.js";
 import { faultsOf, pieces, rowClasses, spans, tint } from "./code.js";
 import { barsAt, lanesOf, pointsOf, pressureOf } from "./ranges.js";
@@ -74,8 +75,8 @@ function pairLines(base, frame, fn, marks, isSplit) {
 
 export function listingView(store) {
   const list = new RowList("nl-lines", ROW_HEIGHT);
-  const bar = h("div.nl-options");
-  const el = h("div.nl-view.nl-listing", {}, bar, list.el);
+  const bar = element("div.nl-options");
+  const el = element("div.nl-view.nl-listing", {}, bar, list.el);
   let [shown, revealed] = [[], null];
 
   const arrange = remember((base, frame, fn, isSplit) => {

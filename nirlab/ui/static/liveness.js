@@ -1,6 +1,6 @@
 // The values that are live into and out of each block. `facts.py` explains points and ranges.
-import { clamp, classes, h, remember, scrollWithin } from "./dom.js";
-import { patch } from "./patching.js";
+import { clamp, remember, scrollWithin } from "./dom.js";
+import { classes, element, h, patch } from "./sketches.js";
 import { chip } from "./code.js";
 import { whyLive } from "./questions.js";
 import { validityNote } from "./validity.js";
@@ -13,8 +13,8 @@ const MOST_VALUES = 24; // in a set, unless its block is selected
 
 export function livenessView(store) {
   const note = validityNote(store, "live_defs", "staleSets");
-  const table = h("div.nl-scroll.nl-sets");
-  const el = h("div.nl-view.nl-liveness", {}, note.el, table);
+  const table = element("div.nl-scroll.nl-sets");
+  const el = element("div.nl-view.nl-liveness", {}, note.el, table);
   store.readers.liveness = valuesOf;
 
   function drawSet(liveness, stale, block, side, isChosen) {
@@ -67,15 +67,15 @@ export function livenessView(store) {
         ["in", "out"].map((side) => drawSet(liveness, stale, block, side, block.id === selection)),
       ),
     );
+    const longest = Math.max(...shown.map((block) => block.label.length));
     const head = h(
       "tr",
       {},
-      ["", "live in", "live out"].map((text) => h("th", {}, text)),
+      h("th", { style: { width: `${Math.max(46, longest * 9 + 10)}px` } }),
+      ["live in", "live out"].map((text) => h("th", {}, text)),
     );
     const hint = `${shown.length} of ${all.length} blocks. Select another to see its sets.`;
     const remark = stale?.failure ?? (shown.length < all.length && hint);
-    const longest = Math.max(...shown.map((block) => block.label.length));
-    table.style.setProperty("--nl-label-length", String(longest));
     patch(table, h("table", {}, head, rows), remark && h("div.nl-remark", {}, remark));
     if (!store.ui.question) scrollWithin(table, table.querySelector(".is-home th"));
   });

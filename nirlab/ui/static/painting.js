@@ -1,5 +1,5 @@
 // Turns placed boxes into a picture for the canvas, marked with what the user is asking about.
-import { classes, svg } from "./dom.js";
+import { classes, svg } from "./sketches.js";
 import { drawBlock, drawFold, foldButton } from "./boxes.js";
 
 const LOOPS_TINTED = 3; // Tints add up, so deeper loops have only their frames.

@@ -1,6 +1,6 @@
 // The list of passes; inside a pass, the list of its edits.
-import { button, classes, h, put, remember, scrollWithin, toggle } from "./dom.js";
-import { patch } from "./patching.js";
+import { button, remember, scrollWithin, toggle } from "./dom.js";
+import { classes, element, h, patch, put } from "./sketches.js";
 import { prose } from "./code.js";
 import { isSkipping, matters, shownEdits, stepOut } from "./moves.js";
 import { RowList } from "./rows.js";
@@ -15,11 +15,11 @@ export function bareName(name) {
 }
 
 export function passView(store) {
-  const head = h("div.nl-options");
+  const head = element("div.nl-options");
   const list = new RowList("nl-steps", PASS_HEIGHT);
-  const edits = h("div.nl-scroll.nl-edits");
-  const foot = h("div.nl-options.nl-foot");
-  const el = h("div.nl-view.nl-passes", {}, head, list.el, edits, foot);
+  const edits = element("div.nl-scroll.nl-edits");
+  const foot = element("div.nl-options.nl-foot");
+  const el = element("div.nl-view.nl-passes", {}, head, list.el, edits, foot);
   let revealed = null;
 
   function drawStep(step, parting) {

@@ -1,20 +1,21 @@
 // The mouse, for all views at once: whatever has a `data-id` can be selected and lights up with
 // its kin, and whatever has a `data-help` or a `data-word` explains itself.
-import { clamp, h } from "./dom.js";
+import { clamp } from "./dom.js";
+import { element } from "./sketches.js";
 import { togglePin } from "./keys.js";
 import { whyNotDominate } from "./questions.js";
 
 const TOOLTIP_DELAY = 350;
 
 export function listenToPointer(store, root) {
-  const tooltip = h("div.nl-tooltip", { role: "tooltip", hidden: true });
+  const tooltip = element("div.nl-tooltip", { role: "tooltip", hidden: true });
   root.append(tooltip);
   let [timer, lit, isResting] = [0, [], false];
 
   function clear() {
     clearTimeout(timer);
     tooltip.hidden = true;
-    for (const element of lit) element.classList.remove("is-lit");
+    for (const node of lit) node.classList.remove("is-lit");
   }
 
   function explain(target) {
@@ -23,7 +24,7 @@ export function listenToPointer(store, root) {
     const text = [meaning && `${word}: ${meaning}`, target.closest("[data-help]")?.dataset.help];
     tooltip.textContent = text.filter(Boolean).join("\n");
     tooltip.hidden = !tooltip.textContent || !target.isConnected;
-    const [outer, near] = [root, target].map((element) => element.getBoundingClientRect());
+    const [outer, near] = [root, target].map((node) => node.getBoundingClientRect());
     const below = near.bottom - outer.top + 6;
     const fits = below + tooltip.offsetHeight < outer.height;
     tooltip.style.top = `${fits ? below : near.top - outer.top - tooltip.offsetHeight - 6}px`;
@@ -42,7 +43,7 @@ export function listenToPointer(store, root) {
     clear();
     const id = target.closest(".nl-value, .nl-ref, .nl-chip, .is-live")?.dataset.id;
     lit = id ? [...root.querySelectorAll(`[data-id="${id}"]`)] : [];
-    for (const element of lit) element.classList.add("is-lit");
+    for (const node of lit) node.classList.add("is-lit");
     timer = setTimeout(() => explain(target), TOOLTIP_DELAY);
   }
 

@@ -1,5 +1,6 @@
 // Renumbering as a strip: old numbers above, gaps and all, and the new ones below.
-import { animate, clamp, h, plural, put, remember, svg } from "./dom.js";
+import { clamp, plural, remember } from "./dom.js";
+import { element, h, patch, put, svg } from "./sketches.js";
 import { showsRenumbering } from "./boxes.js";
 import { tint } from "./code.js";
 
@@ -9,20 +10,24 @@ const [MOST_VALUES, VALUES_OF_MANY] = [120, 40];
 const LONGEST_GAP_DRAWN = 6;
 
 export function renumberingView(store) {
-  const words = h("div.nl-dim");
-  const strip = h("div.nl-strip", { onscroll: drawInView });
-  const el = h("div.nl-renumbering", {}, words, strip);
-  let undrawn = []; // values, each with its left edge
+  const words = element("div.nl-dim");
+  const strip = element("div.nl-strip", { onscroll: drawInView });
+  const el = element("div.nl-renumbering", {}, words, strip);
+  let [placed, width, reach] = [[], 0, 0]; // `reach` is how far to the right it has been seen
   new ResizeObserver(drawInView).observe(strip);
 
   function drawInView() {
-    const right = strip.scrollLeft + strip.clientWidth;
-    const due = undrawn.filter(({ left }) => left < right);
-    undrawn = undrawn.filter(({ left }) => left >= right);
-    for (const value of due) strip.firstChild.append(...drawValue(store, value));
+    if (el.hidden) return;
+    reach = Math.max(reach, strip.scrollLeft + strip.clientWidth);
+    const seen = placed.filter(({ from, to, gap }) => Math.min(from - gap, to) < reach);
+    patch(
+      strip,
+      drawLines(seen, width),
+      seen.map((value) => drawValue(store, value)),
+    );
   }
 
-  const draw = remember((scene) => {
+  const arrange = remember((scene) => {
     const { frame, base, fn } = scene;
     el.hidden = !showsRenumbering(scene);
     if (el.hidden) return;
@@ -36,41 +41,45 @@ export function renumberingView(store) {
     const places = new Map(
       shown.toSorted((a, b) => a.now - b.now).map(({ id }, i) => [id, i * CELL]),
     );
-    let x = 0;
-    undrawn = shown.map((value, i) => {
+    [width, reach] = [0, 0];
+    placed = shown.map((value, i) => {
       const missing = clamp(value.old - (shown[i - 1]?.old ?? -1) - 1, 0, LONGEST_GAP_DRAWN);
-      const [gap, to] = [missing * GAP_CELL, places.get(value.id)];
-      const placed = { ...value, gap, from: x + gap, to, left: Math.min(x, to) };
-      x += gap + CELL;
-      return placed;
+      const gap = missing * GAP_CELL;
+      width += gap + CELL;
+      return { ...value, gap, from: width - CELL, to: places.get(value.id) };
     });
     const rest = values.length > shown.length ? `; the first ${shown.length} values` : "";
     const unused = plural(Math.max(gaps, 0), "unused number");
     put(words, `Old numbers above, new below: ${unused} before${rest}`);
-    put(strip, svg("svg", { width: x, height: 51 }));
-    queueMicrotask(drawInView);
+    put(strip); // New numbers fly to their places.
   });
+  const draw = remember(() => queueMicrotask(drawInView));
 
-  return { el, update: () => draw(store.scene) };
+  function update() {
+    arrange(store.scene);
+    draw(store.scene, store.at.selection, store.ui.pins);
+  }
+
+  return { el, update };
 }
 
-function drawValue(store, { id, old, now, gap, from, to }) {
-  const landed = svg("g", {}, cell(to, 34, now));
-  animate(landed, { transform: [`translate(${from - to}px, -34px)`, "none"] }, 700);
-  const pair = svg(
-    "g.nl-number-pair",
-    { "data-id": id, "data-help": `%${old} → %${now}`, class: tint(store, id) },
-    svg("path", { d: `M${from + CELL / 2 - 1} 16L${to + CELL / 2 - 1} 34` }),
-    cell(from, 0, old),
-    landed,
+function drawLines(values, width) {
+  const link = ({ from, to }) => `M${from + CELL / 2 - 1} 16L${to + CELL / 2 - 1} 34`;
+  const hole = ({ from, gap }) => (gap ? `M${from - gap + 0.5} 0.5h${gap - 3}v15h${3 - gap}z` : "");
+  return svg(
+    "svg",
+    { width, height: 51 },
+    svg("path", { d: values.map(link).join("") }),
+    svg("path.nl-gaps", { d: values.map(hole).join("") }),
   );
-  if (!gap) return [pair];
-  return [svg("rect.nl-gap", { x: from - gap, width: gap - 2, height: 16, rx: 3 }), pair];
 }
 
-function cell(x, y, number) {
-  return [
-    svg("rect", { x, y, width: CELL - 2, height: 16, rx: 3 }),
-    svg("text", { x: x + CELL / 2 - 1, y: y + 12 }, String(number)),
-  ];
+function drawValue(store, { id, old, now, from, to }) {
+  const about = { "data-id": id, "data-help": `%${old} → %${now}`, class: tint(store, id) };
+  return h(
+    "div.nl-number-pair",
+    { ...about, style: { left: `${from}px` } },
+    String(old),
+    h("div", { style: { left: `${to - from}px` } }, String(now)),
+  );
 }

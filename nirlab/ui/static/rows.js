@@ -1,6 +1,5 @@
 // A scrolling list of rows of one height, of which only those in view exist.
-import { h } from "./dom.js";
-import { patch } from "./patching.js";
+import { element, patch } from "./sketches.js";
 
 const SPARE_ROWS = 12;
 
@@ -10,9 +9,13 @@ export class RowList {
     this.count = 0;
     /** @type {(index: number) => any} */
     this.drawRow = () => null;
-    this.window = h("div.nl-window");
-    this.sheet = h("div.nl-sheet", {}, this.window);
-    this.el = h("div.nl-scroll", { class: className, onscroll: () => this.paint() }, this.sheet);
+    this.window = element("div.nl-window");
+    this.sheet = element("div.nl-sheet", {}, this.window);
+    this.el = element(
+      "div.nl-scroll",
+      { class: className, onscroll: () => this.paint() },
+      this.sheet,
+    );
     new ResizeObserver(() => this.paint()).observe(this.el);
   }
 

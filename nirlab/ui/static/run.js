@@ -1,5 +1,6 @@
 // One invocation of the shader: its inputs, the path that it takes and what it computes.
-import { button, derived, h, put, remember, toggle } from "./dom.js";
+import { button, derived, remember, toggle } from "./dom.js";
+import { element, h, put } from "./sketches.js";
 
 const readRun = derived(({ visits, edges, values }) => ({
   visits: new Map(visits),
@@ -24,7 +25,7 @@ export function runOf(store) {
 }
 
 export function runView(store) {
-  const input = h("input", {
+  const input = element("input", {
     type: "text",
     placeholder: "generated",
     "aria-label": "Inputs",
@@ -32,9 +33,9 @@ export function runView(store) {
   });
   const start = () => store.set({ isRunning: true, inputs: input.value.trim() || null });
   input.addEventListener("keydown", (event) => event.key === "Enter" && start());
-  const controls = h("span");
-  const result = h("div.nl-scroll.nl-results");
-  const el = h(
+  const controls = element("span");
+  const result = element("div.nl-scroll.nl-results");
+  const el = element(
     "div.nl-view.nl-run",
     {},
     h("div.nl-options", {}, !store.offline && input, controls),

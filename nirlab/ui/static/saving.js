@@ -1,5 +1,6 @@
 // Saves a drawn graph as SVG, PNG or DOT.
-import { h, icon, svg } from "./dom.js";
+import { icon } from "./dom.js";
+import { build, element, h, svg } from "./sketches.js";
 
 const PAINT =
   "fill fill-opacity stroke stroke-width stroke-dasharray opacity font-family font-size font-weight text-anchor text-decoration white-space display";
@@ -7,13 +8,13 @@ const LONGEST_SIDE = 16000; // Browsers refuse a larger bitmap.
 
 /** The picture with its styles written in, so that it looks the same outside the page. */
 function standalone(canvas) {
-  const picture = canvas.whole();
+  const picture = build(canvas.whole());
   for (const control of picture.querySelectorAll(".nl-fold")) control.remove();
   picture.style.visibility = "hidden";
   canvas.el.append(picture);
   const elements = [...picture.querySelectorAll("*")];
-  const looks = elements.map((element) => {
-    const style = getComputedStyle(element);
+  const looks = elements.map((node) => {
+    const style = getComputedStyle(node);
     return PAINT.split(" ")
       .map((name) => `${name}:${plainColour(style.getPropertyValue(name))}`)
       .join(";");
@@ -22,14 +23,15 @@ function standalone(canvas) {
   picture.remove();
   picture.removeAttribute("style");
   const names = new Map([...new Set(looks)].map((look, i) => [look, `s${i}`]));
-  elements.forEach((element, i) => {
-    for (const name of element.getAttributeNames())
-      if (name.startsWith("data-")) element.removeAttribute(name);
-    element.setAttribute("class", names.get(looks[i]));
+  elements.forEach((node, i) => {
+    for (const name of node.getAttributeNames())
+      if (name.startsWith("data-")) node.removeAttribute(name);
+    node.setAttribute("class", names.get(looks[i]));
   });
   const rules = [...names].map(([look, name]) => `.${name}{${look}}`).join("\n");
   const { x, y, width, height } = picture.viewBox.baseVal;
-  picture.prepend(svg("style", {}, rules), svg("rect", { x, y, width, height, fill: background }));
+  const ground = svg("rect", { x, y, width, height, fill: background });
+  picture.prepend(build(svg("style", {}, rules)), build(ground));
   picture.setAttributeNS("http://www.w3.org/XML/1998/namespace", "xml:space", "preserve");
   // XML has no way to write most control characters.
   const text = new XMLSerializer().serializeToString(picture).replace(/[^\P{Cc}\n]/gu, " ");
@@ -44,10 +46,10 @@ function plainColour(value) {
 }
 
 async function toPng({ blob, width, height }) {
-  const image = h("img", { src: URL.createObjectURL(blob) });
+  const image = element("img", { src: URL.createObjectURL(blob) });
   await image.decode();
   const scale = Math.min(2, LONGEST_SIDE / Math.max(width, height));
-  const bitmap = h("canvas", {
+  const bitmap = element("canvas", {
     width: Math.ceil(width * scale),
     height: Math.ceil(height * scale),
   });
@@ -57,7 +59,7 @@ async function toPng({ blob, width, height }) {
 }
 
 function download(blob, name) {
-  const link = h("a", { href: URL.createObjectURL(blob), download: name });
+  const link = element("a", { href: URL.createObjectURL(blob), download: name });
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
@@ -93,6 +95,6 @@ export function saveMenu(store, kind, getCanvas) {
     { "data-help": "Save the graph", "aria-label": "Save the graph" },
     icon("save"),
   );
-  const menu = h("details.nl-save", {}, summary, h("div.nl-menu", {}, choices));
+  const menu = element("details.nl-save", {}, summary, h("div.nl-menu", {}, choices));
   return menu;
 }

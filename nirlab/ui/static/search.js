@@ -1,5 +1,6 @@
 // Finds values, blocks, opcodes and passes.
-import { h, put, scrollWithin } from "./dom.js";
+import { scrollWithin } from "./dom.js";
+import { element, h, put } from "./sketches.js";
 import { fullText } from "./code.js";
 import { matters } from "./moves.js";
 
@@ -34,13 +35,13 @@ function find(store, query) {
 }
 
 export function searchBox(store, root) {
-  const input = h("input", {
+  const input = element("input", {
     type: "search",
     placeholder: "Search  /",
     "aria-label": "Search values, opcodes and passes",
     spellcheck: "false",
   });
-  const list = h("div.nl-menu.nl-found", {
+  const list = element("div.nl-menu.nl-found", {
     hidden: true,
     role: "listbox",
     onmousedown: (event) => event.preventDefault(),
@@ -70,7 +71,7 @@ export function searchBox(store, root) {
       (rest > 0 || !results.length) &&
         h("div.nl-dim", {}, rest ? `and ${rest} more` : "Nothing at this step matches."),
     );
-    scrollWithin(list, options[current], 0);
+    scrollWithin(list, list.querySelector("[aria-selected=true]"), 0);
   }
 
   function search() {
@@ -93,5 +94,8 @@ export function searchBox(store, root) {
     draw();
   });
 
-  return { el: h("span.nl-search", {}, input, list), focus: () => (input.focus(), input.select()) };
+  return {
+    el: element("span.nl-search", {}, input, list),
+    focus: () => (input.focus(), input.select()),
+  };
 }

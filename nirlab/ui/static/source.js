@@ -1,5 +1,6 @@
 // The program that the shader came from, linked line to instruction.
-import { classes, h, remember } from "./dom.js";
+import { remember } from "./dom.js";
+import { classes, element, h } from "./sketches.js";
 import { selectAmong } from "./moves.js";
 import { RowList } from "./rows.js";
 
@@ -24,7 +25,7 @@ function highlight(line, language) {
 
 export function sourceView(store) {
   const list = new RowList("nl-lines", 18);
-  const el = h("div.nl-view.nl-source", {}, list.el);
+  const el = element("div.nl-view.nl-source", {}, list.el);
   const split = remember(
     (source) => source?.text.trimEnd().split(/\r\n|\r|\n/) ?? ["This shader has no source."],
   );

@@ -1,6 +1,6 @@
 // The pipeline from left to right: the shader's size, and what became of each analysis.
-import { classes, h, plural, put, remember, scrollWithin } from "./dom.js";
-import { patch } from "./patching.js";
+import { plural, remember, scrollWithin } from "./dom.js";
+import { build, classes, element, h, patch, put } from "./sketches.js";
 import { isSkipping, matters } from "./moves.js";
 import { bareName } from "./passes.js";
 import { validityOf } from "./validity.js";
@@ -18,10 +18,10 @@ const ALWAYS_SHOWN = ["dominance", "live_defs"];
 const [MOST_NAMED, MOST_ROOMY] = [8, 20];
 
 export function timelineView(store) {
-  const names = h("div.nl-analyses");
-  const grid = h("div.nl-columns");
-  const legend = h("div.nl-legend");
-  const el = h("div.nl-view.nl-timeline", {}, h("div.nl-track", {}, names, grid), legend);
+  const names = element("div.nl-analyses");
+  const grid = element("div.nl-columns");
+  const legend = element("div.nl-legend");
+  const el = element("div.nl-view.nl-timeline", {}, h("div.nl-track", {}, names, grid), legend);
   const sizeOf = (step) => store.changes(step.shown)?.size;
 
   function drawCell(step, name, cell) {
@@ -102,7 +102,7 @@ export function timelineView(store) {
     shown.forEach((step, position) => {
       const column = grid.children[position];
       const key = sizeOf(step) && `${sizeOf(step)} of ${most}`;
-      if (drawn.get(column) !== key) column.firstChild.replaceWith(drawSize(step, most));
+      if (drawn.get(column) !== key) column.firstChild.replaceWith(build(drawSize(step, most)));
       drawn.set(column, key);
     });
   });

@@ -1,5 +1,6 @@
 // The row of controls at the top.
-import { button, h, icon, put, remember, toggleFullScreen } from "./dom.js";
+import { button, icon, remember, toggleFullScreen } from "./dom.js";
+import { build, element, h, patch, put } from "./sketches.js";
 import { jump, move, togglePlay } from "./moves.js";
 import { searchBox } from "./search.js";
 
@@ -28,13 +29,15 @@ async function blame(store) {
 
 /** `isWhole` is false for a single view, which has only the stepping buttons. */
 export function toolbarView(store, root, isWhole) {
-  const play = button("", "Play or pause (space)", () => togglePlay(store), { class: "nl-play" });
-  const position = h("span.nl-position");
-  const pickers = h("span.nl-pickers");
-  const blaming = button(
-    "Blame",
-    "Find the first pass that changes what the shader computes (b)",
-    () => blame(store),
+  const play = build(
+    button("", "Play or pause (space)", () => togglePlay(store), { class: "nl-play" }),
+  );
+  const position = element("span.nl-position");
+  const pickers = element("span.nl-pickers");
+  const blaming = build(
+    button("Blame", "Find the first pass that changes what the shader computes (b)", () =>
+      blame(store),
+    ),
   );
   const search = searchBox(store, root);
   const stepping = [
@@ -55,7 +58,7 @@ export function toolbarView(store, root, isWhole) {
     button(icon("screen"), "Full screen (F)", () => toggleFullScreen(root)),
     button("?", "Keys and signs (?)", () => store.set({ dialog: "help" })),
   ];
-  const el = h(
+  const el = element(
     "div.nl-toolbar",
     {},
     h("span.nl-stepping", {}, stepping),
@@ -97,7 +100,7 @@ export function toolbarView(store, root, isWhole) {
     const name = isWhole
       ? ""
       : ` ${steps[at.step]?.name ?? ""}${at.edit === null ? "" : `, edit ${at.edit + 1}`}`;
-    position.textContent = `${at.step} / ${Math.max(steps.length - 1, 0)}${finished ? "" : "…"}${name}`;
+    patch(position, `${at.step} / ${Math.max(steps.length - 1, 0)}${finished ? "" : "…"}${name}`);
     blaming.hidden = steps.length < 2 || store.model.get("blame") === false;
     drawPlay(Boolean(store.ui.playing));
     const functions = JSON.stringify(

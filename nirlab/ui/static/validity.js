@@ -1,5 +1,6 @@
 // Whether an analysis is valid at the moment that is drawn, and what to say if it is not.
-import { h, put, toggle } from "./dom.js";
+import { toggle } from "./dom.js";
+import { element, h, patch } from "./sketches.js";
 
 /**
  * Null if the trace does not tell. `computed` is the moment at which it was last computed, and
@@ -33,7 +34,7 @@ export function validityOf({ steps, step, edit, fn }, name) {
 
 /** The line above a view of an analysis. `stale` gives the old result while it is laid over. */
 export function validityNote(store, name, key) {
-  const el = h("div.nl-validity");
+  const el = element("div.nl-validity");
   const isStale = (state) => state?.computed && (!state.isValid || state.isWrong || state.isInside);
   let drawn = null;
 
@@ -51,7 +52,7 @@ export function validityNote(store, name, key) {
     const flip = () => store.set({ [key]: !store.ui[key] });
     const attributes = { "data-help": more, onclick: state?.lost && (() => store.go(state.lost)) };
     el.dataset.state = kind;
-    put(
+    patch(
       el,
       h(state?.lost ? "button.nl-link" : "span", attributes, words),
       isStale(state) &&
