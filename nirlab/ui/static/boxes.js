@@ -43,16 +43,18 @@ export function contentsOf(
     const from = mark === "removed" ? base : frame;
     const row = from.rows.get(id);
     const was = showsRenumbering(scene) && renumbered.get(id);
-    const line = { row, from, mark, text: briefOf(row), was: was ? `${was}→` : "" };
+    const line = { row, from, mark, was: was ? `${was}→` : "" };
     if (!fuse(lines.at(-1), line)) lines.push(line);
   }
   const isLong = lines.length > LONGEST_WHOLE;
   if (isLong && !isWhole) lines = abridge(scene, lines);
+  const written = lines.filter((line) => line.row);
+  for (const line of written) line.text ??= briefOf(line.row);
   let [lead, longest] = [0, FEWEST_CHARS];
-  for (const { row, was } of lines.filter((line) => line.row))
+  for (const { row, was } of written)
     lead = Math.max(lead, row.label && was.length + row.label.length + 3);
   lead = Math.min(lead, 14);
-  for (const { row, text } of lines.filter((line) => line.row)) {
+  for (const { row, text } of written) {
     longest = Math.max(
       longest,
       (row.label ? Math.max(lead, row.label.length + 3) : 0) + text.length,
@@ -80,12 +82,12 @@ function abridge({ frame, touched }, lines) {
 }
 
 /** A value that is only stored to a register shares its line: `r0.xy = mov %3.zw`. */
-function fuse(previous, { row, from, text, mark }) {
+function fuse(previous, { row, from, mark }) {
   const value = previous?.row;
   if (!row.writes || value?.id !== row.srcs[0] || previous.from !== from) return false;
   if (from.usersOf(value.id).length !== 1 || previous.mark !== mark) return false;
   previous.row = { ...row, srcs: [...value.srcs, ...row.srcs] };
-  previous.text = `${text.split(" = ")[0]} = ${previous.text}`;
+  previous.text = `${briefOf(row).split(" = ")[0]} = ${previous.text ?? briefOf(value)}`;
   previous.help = `${fullText(value)}\n${row.text}`;
   return true;
 }
