@@ -3,14 +3,14 @@
 Each size of each job runs in a process of its own. In a shared one, new objects fill the holes that
 other jobs left all over the heap, and the larger size alone pays for that in cache misses.
 
-A time that is over the goal gets more rounds, with the processor's caches both as they are and
-emptied. The smaller size fits in them and the larger does not, which says nothing of the algorithm.
+The two sizes are timed in turns, and the figure is the median of the rounds' ratios. The least time
+of each would not do: on a shared machine, a short run finds a quiet moment more often than a long.
 """
 
 import multiprocessing
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from statistics import median
 from typing import Any, NamedTuple
@@ -19,10 +19,9 @@ from benchmarks.timing import allocated, seconds
 
 ALLOWED = 13
 _NOTICEABLE_SECONDS = 0.02  # Below this, a ratio is mostly noise.
-_NOTICEABLE_BYTES = 1 << 20
-_FEWEST_ROUNDS, _MOST_ROUNDS = 2, 7
-_PATIENCE_SECONDS, _PATIENCE_WHEN_OVER = 2, 8
-_MORE_THAN_THE_CACHES = 128 << 20
+NOTICEABLE_BYTES = 1 << 20
+# Timing goes on until the rounds on one side of the goal lead by so many, after so many seconds.
+_ENOUGH = ((5, 0), (2, 2), (0, 20))
 
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(["nirlab.ui.page", "nirlab.checking", "nirlab.tracing.blame"])
@@ -36,12 +35,11 @@ class Job(NamedTuple):
 class Cost(NamedTuple):
     ratio: float
     larger: float
-    cold_ratio: float | None = None  # with empty caches
 
     @classmethod
-    def least(cls, rounds: list[list[float]]) -> Cost:
-        less, more = map(min, zip(*rounds, strict=True))
-        return cls(more / (less or 1), more)
+    def of(cls, rounds: list[list[float]]) -> Cost:
+        ratios = [more / (less or 1) for less, more in rounds]
+        return cls(median(ratios), median(more for _, more in rounds))
 
 
 class Growth(NamedTuple):
@@ -51,6 +49,20 @@ class Growth(NamedTuple):
 
 def measure_growth(make: Callable[[Any], Job], sizes: Iterable[object]) -> Growth:
     """`make` runs in the process for each of the two sizes. Its jobs are then timed in turns."""
+    with _workers(make, sizes) as workers:
+        return Growth(_time_growth(workers), Cost.of([_peaks(workers)]))
+
+
+def measure_memory(make: Callable[[Any], Job], sizes: Iterable[object]) -> list[float]:
+    with _workers(make, sizes) as workers:
+        _round(workers)  # First use fills caches.
+        return _peaks(workers)
+
+
+@contextmanager
+def _workers(
+    make: Callable[[Any], Job], sizes: Iterable[object]
+) -> Iterator[list[ProcessPoolExecutor]]:
     with ExitStack() as stack:
         workers = [
             stack.enter_context(ProcessPoolExecutor(1, _PROCESSES, _prepare, (make, size)))
@@ -58,40 +70,34 @@ def measure_growth(make: Callable[[Any], Job], sizes: Iterable[object]) -> Growt
         ]
         for started in [worker.submit(int) for worker in workers]:
             started.result()
-        time = _time_growth(workers)
-        peaks = [peak.result() for peak in [worker.submit(_peak) for worker in workers]]
-    return Growth(time, Cost.least([peaks]))
+        yield workers
 
 
 def _time_growth(workers: list[ProcessPoolExecutor]) -> Cost:
-    rounds = _rounds(workers, _PATIENCE_SECONDS)
-    first = Cost.least(rounds)
-    if first.ratio <= ALLOWED or first.larger < _NOTICEABLE_SECONDS:
-        return first
-    time = Cost.least(rounds + _rounds(workers, _PATIENCE_WHEN_OVER))
-    if time.ratio <= ALLOWED:
-        return time
-    cold = Cost.least(_rounds(workers, _PATIENCE_WHEN_OVER, cold=True))
-    return time._replace(cold_ratio=cold.ratio)
-
-
-def _rounds(
-    workers: list[ProcessPoolExecutor], patience: float, cold: bool = False
-) -> list[list[float]]:
+    _round(workers[:1])  # What first use costs would make the smaller size look slow.
     rounds: list[list[float]] = []
-    while len(rounds) < _MOST_ROUNDS:
-        rounds.append([worker.submit(_time, cold).result() for worker in workers])
-        if rounds[-1][-1] < _NOTICEABLE_SECONDS:
-            break
-        if len(rounds) >= _FEWEST_ROUNDS and sum(map(sum, rounds)) > patience:
-            break
-    return rounds
+    while True:
+        rounds.append(_round(workers))
+        if rounds[-1][-1] < _NOTICEABLE_SECONDS / 2:
+            return Cost.of(rounds[-1:])
+        lead = abs(sum(1 if more > ALLOWED * less else -1 for less, more in rounds))
+        spent = sum(map(sum, rounds))
+        if any(lead >= needed and spent >= time for needed, time in _ENOUGH):
+            return Cost.of(rounds)
+
+
+def _round(workers: list[ProcessPoolExecutor]) -> list[float]:
+    return [worker.submit(_time).result() for worker in workers]
+
+
+def _peaks(workers: list[ProcessPoolExecutor]) -> list[float]:
+    return [peak.result() for peak in [worker.submit(_peak) for worker in workers]]
 
 
 def report(title: str, measured: Mapping[str, Growth]) -> None:
     print(title)
     _summarize("time", {name: g.time for name, g in measured.items()}, _NOTICEABLE_SECONDS)
-    _summarize("memory", {name: g.memory for name, g in measured.items()}, _NOTICEABLE_BYTES)
+    _summarize("memory", {name: g.memory for name, g in measured.items()}, NOTICEABLE_BYTES)
 
 
 def _summarize(what: str, costs: Mapping[str, Cost], noticeable: float) -> None:
@@ -99,17 +105,12 @@ def _summarize(what: str, costs: Mapping[str, Cost], noticeable: float) -> None:
     if not ratios:
         return
     worst = max(ratios, key=ratios.__getitem__)
-    over = ", ".join(_describe(name, costs[name]) for name in ratios if ratios[name] > ALLOWED)
+    over = ", ".join(f"{name} {ratio:.1f}" for name, ratio in ratios.items() if ratio > ALLOWED)
     print(
         f"  {what}: median {median(ratios.values()):.1f}, at worst {ratios[worst]:.1f} ({worst}); "
         f"over {ALLOWED}, of {len(ratios)}: {over or 'none'}",
         flush=True,
     )
-
-
-def _describe(name: str, cost: Cost) -> str:
-    cold = f" ({cost.cold_ratio:.1f} cold)" if cost.cold_ratio else ""
-    return f"{name} {cost.ratio:.1f}{cold}"
 
 
 _job: Job  # of this process
@@ -120,12 +121,8 @@ def _prepare(make: Callable[[Any], Job], size: object) -> None:
     _job = make(size)
 
 
-def _time(cold: bool) -> float:
-    return seconds(_job.work, 1, _job.fresh, _empty_caches if cold else None)
-
-
-def _empty_caches() -> None:
-    (b"x" * _MORE_THAN_THE_CACHES).find(b"y")
+def _time() -> float:
+    return seconds(_job.work, 1, _job.fresh)
 
 
 def _peak() -> int:

@@ -1,12 +1,13 @@
 """What ten times the input costs, for each reader, analysis, pass, diff and export."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import nirlab
-from benchmarks.growth import Job, measure_growth, report
+from benchmarks.growth import ALLOWED, NOTICEABLE_BYTES, Job, measure_growth, measure_memory, report
 from benchmarks.shapes import SHAPES, SIZES
 from nirlab import Metadata, Shader
 from nirlab.collector import without_collection
@@ -75,15 +76,34 @@ def _linear_job(size: int) -> Job:
     return Job(partial(_link, size))
 
 
-def measure(shape: Callable[[int], Shader]) -> None:
+@contextmanager
+def _stored(shape: Callable[[int], Shader], stretch: float = 1) -> Iterator[list[Path]]:
     with TemporaryDirectory() as root:
         folders = [Path(root, str(size)) for size in SIZES]
         for size, folder in zip(SIZES, folders, strict=True):
-            store_forms(shape(size), folder)
+            store_forms(shape(round(size * stretch)), folder)
+        yield folders
+
+
+def measure(shape: Callable[[int], Shader]) -> None:
+    with _stored(shape) as folders:
         measured = {name: measure_growth(partial(job, name), folders) for name in OPERATIONS}
     report(shape.__name__, measured)
     peer = measure_growth(_linear_job, SIZES).time.ratio
     print(f"  beside a loop that only makes linked lists: {peer:.1f}", flush=True)
+    over = {
+        name: [[more / ratio, more]]
+        for name, (_, (ratio, more)) in measured.items()
+        if ratio > ALLOWED and more > NOTICEABLE_BYTES
+    }
+    # A dict doubles as it grows, so its memory is summed over sizes that span one doubling.
+    for stretch in (2 ** (1 / 3), 2 ** (2 / 3)) if over else ():
+        with _stored(shape, stretch) as folders:
+            for name, peaks in over.items():
+                peaks.append(measure_memory(partial(job, name), folders))
+    for name, peaks in over.items():
+        less, more = map(sum, zip(*peaks, strict=True))
+        print(f"  memory of {name}, over three pairs of sizes: {more / less:.1f}", flush=True)
 
 
 def main() -> None:

@@ -8,18 +8,13 @@ from typing import Any
 
 
 def seconds(
-    work: Callable[..., object],
-    repeats: int = 3,
-    fresh: Callable[[], Any] | None = None,
-    just_before: Callable[[], None] | None = None,
+    work: Callable[..., object], repeats: int = 3, fresh: Callable[[], Any] | None = None
 ) -> float:
     """The least processor time of some runs. `fresh` makes each run's argument, untimed."""
     times = []
     for _ in range(repeats):
         arguments = [fresh()] if fresh else []
         gc.collect()
-        if just_before:
-            just_before()
         start = process_time()
         result = work(*arguments)
         times.append(process_time() - start)

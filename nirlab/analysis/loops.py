@@ -54,8 +54,8 @@ class LoopTable(dict[Loop, LoopInfo]):
 
 def analyze_loops(impl: Function, options: LoopOptions = LoopTable.options) -> LoopTable:
     own_blocks: dict[Loop, list[Block]] = {loop: [] for loop in impl.loops}
-    position = {block: index for index, block in enumerate(impl.blocks)}
-    for block in impl.blocks if own_blocks else ():
+    position = {block: index for index, block in enumerate(impl.blocks if own_blocks else ())}
+    for block in position:
         if loop := block.loop:
             own_blocks[loop].append(block)
     table = LoopTable(
