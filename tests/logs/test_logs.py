@@ -1,7 +1,9 @@
 """Logs: indexing, splitting into traces, and steps that are read on demand."""
 
 import gzip
+import io
 import os
+import random
 import re
 import subprocess
 import sys
@@ -197,7 +199,25 @@ def test_refusals(tmp_path, monkeypatch):
         open_log(tmp_path / "cr.log")
     monkeypatch.setattr(store, "MAX_LOG_BYTES", 1000)
     with pytest.raises(LimitError, match="limit"):
+        store.store_stream(io.BytesIO(GCD_LOG.encode()), "a pipe")
+    monkeypatch.delattr(store, "store_stream")  # A file is refused before any of it is copied.
+    with pytest.raises(LimitError, match="limit"):
         open_log(nirlab.example("gcd.log.gz"))
+
+
+@pytest.mark.parametrize("cut", [0, 100])
+@pytest.mark.parametrize("size", [1 << 16, 3 << 20])
+def test_a_log_that_was_measured_first_is_then_read_from_its_start(
+    size, cut, tmp_path, monkeypatch
+):
+    data = random.Random(0).randbytes(size)
+    packed = gzip.compress(data, 1)
+    (tmp_path / "a.gz").write_bytes(packed[: len(packed) - cut])
+    monkeypatch.setattr(store, "MAX_LOG_BYTES", 2 * size)
+    found = store.store_file(tmp_path / "a.gz")
+    assert found.size >= size - cut
+    assert found.read(0, size) == data[: found.size]
+    assert bool(found.notices) == bool(cut)
 
 
 @pytest.mark.parametrize(

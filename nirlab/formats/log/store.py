@@ -1,5 +1,6 @@
 """A log's bytes, left on disk and read piece by piece."""
 
+import gzip
 import io
 import os
 import tempfile
@@ -16,6 +17,7 @@ from nirlab.limits import MAX_LOG_BYTES
 from nirlab.progress import Progress
 
 CHUNK = 1 << 20
+_BEST_COMPRESSION = 1032  # that gzip can reach
 _TAIL = 1 << 12
 _COUNTED = 1 << 16  # The number of lines is kept for each stretch of this many bytes.
 
@@ -79,7 +81,24 @@ def store_file(path: PathLike) -> Store:
     with reading(path) as stream:
         if isinstance(stream, io.BufferedReader) and Path(path).expanduser().is_file():
             return _LiveStore(io.FileIO(os.dup(stream.fileno())), str(path))
+        if isinstance(stream, gzip.GzipFile) and Path(path).expanduser().is_file():
+            _refuse_early(stream, str(path))
         return store_stream(stream, str(path))
+
+
+def _refuse_early(stream: gzip.GzipFile, name: str) -> None:
+    """Measures a log that looks too large before copying it, which would first fill the disk."""
+    packed = os.fstat(stream.fileno()).st_size
+    if packed * _BEST_COMPRESSION < MAX_LOG_BYTES:
+        return
+    with suppress(EOFError), Progress(f"measuring {Path(name).name}", unit="B") as progress:
+        while chunk := stream.read1(CHUNK):
+            progress.advance(len(chunk))
+            _check_size(stream.tell(), name)
+            sample = os.lseek(stream.fileno(), 0, os.SEEK_CUR)
+            if sample >= CHUNK and stream.tell() / sample * packed < 0.75 * MAX_LOG_BYTES:
+                break
+    stream.rewind()
 
 
 def store_stream(stream: io.BufferedIOBase, name: str) -> Store:

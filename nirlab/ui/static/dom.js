@@ -57,7 +57,8 @@ export function remember(compute) {
   let last = null;
   let result;
   return (...inputs) => {
-    if (!last || inputs.some((input, i) => input !== last[i])) result = compute(...inputs);
+    const isSame = inputs.length === last?.length && inputs.every((input, i) => input === last[i]);
+    if (!isSame) result = compute(...inputs);
     last = inputs;
     return result;
   };

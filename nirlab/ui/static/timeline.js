@@ -1,6 +1,6 @@
 // The pipeline from left to right: the shader's size, and what became of each analysis.
-import { plural, remember, scrollWithin } from "./dom.js";
-import { build, classes, element, h, patch, put } from "./sketches.js";
+import { derived, plural, remember, scrollWithin } from "./dom.js";
+import { classes, element, h, patch } from "./sketches.js";
 import { isSkipping, matters } from "./moves.js";
 import { bareName } from "./passes.js";
 import { validityOf } from "./validity.js";
@@ -69,9 +69,20 @@ export function timelineView(store) {
     steps.filter((step) => !skips || step === guest || isEventful(step, fn)),
   );
 
-  const drawGrid = remember((steps, fn, page, analyses) => {
+  const pageOf = remember((steps, page) => {
     const start = Math.max(0, ((page - 0.5) * MOST_COLUMNS) / 2);
-    const shown = steps.slice(start, start + MOST_COLUMNS);
+    return steps.slice(start, start + MOST_COLUMNS);
+  });
+
+  // Steps and sizes come one by one, and the cells of those before them are not sketched again.
+  const cellsOf = remember((fn, ...analyses) =>
+    derived((step) => analyses.map((name) => drawCell(step, name, step.metadata?.[fn]?.[name]))),
+  );
+
+  const drawGrid = remember((shown, cells) => {
+    const most = [0, 1].map((i) =>
+      shown.reduce((top, step) => Math.max(top, sizeOf(step)?.[i] ?? 0), 1),
+    );
     const label = (step, position) => {
       if (shown.length <= MOST_NAMED) return `${step.index} ${bareName(step.name)}`;
       const isCrowded = step.index >= 100 && shown.length > MOST_ROOMY && position % 2;
@@ -82,29 +93,15 @@ export function timelineView(store) {
         "div.nl-column",
         {
           "data-step": step.index,
+          "data-key": step.index,
           class: !matters(step) && "is-idle",
           onclick: () => store.go({ step: step.index }),
         },
-        h("div.nl-size"),
-        analyses.map((name) => drawCell(step, name, step.metadata?.[fn]?.[name])),
+        drawSize(step, most),
+        cells(step),
         h("div.nl-step-label", {}, label(step, position)),
       );
-    put(grid, shown.map(column)).classList.toggle("is-named", shown.length <= MOST_NAMED);
-    return shown;
-  });
-
-  // Sizes come one by one after the steps, and drawing every column again for each would be slow.
-  const drawn = new WeakMap();
-  const drawSizes = remember((shown) => {
-    const most = [0, 1].map((i) =>
-      shown.reduce((top, step) => Math.max(top, sizeOf(step)?.[i] ?? 0), 1),
-    );
-    shown.forEach((step, position) => {
-      const column = grid.children[position];
-      const key = sizeOf(step) && `${sizeOf(step)} of ${most}`;
-      if (drawn.get(column) !== key) column.firstChild.replaceWith(build(drawSize(step, most)));
-      drawn.set(column, key);
-    });
+    patch(grid, shown.map(column)).classList.toggle("is-named", shown.length <= MOST_NAMED);
   });
 
   const showCurrent = () => scrollWithin(grid, grid.querySelector("[aria-current]"), 0);
@@ -181,8 +178,8 @@ export function timelineView(store) {
     const guest = skips && !isEventful(steps[step], fn?.id) && steps[step];
     const columns = withColumns(steps, fn?.id, skips, guest);
     const page = Math.floor(columns.indexOf(steps[step]) / (MOST_COLUMNS / 2));
-    const shown = drawGrid(columns, fn?.id, page, analyses);
-    drawSizes(shown, store.link.changesKnown);
+    const shown = pageOf(columns, page);
+    drawGrid(shown, cellsOf(fn?.id, ...analyses), store.link.changesKnown);
     mark(shown, step);
     drawNames(scene, analyses, scene.edit === null ? sizeOf(steps[step]) : undefined);
   }
