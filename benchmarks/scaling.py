@@ -73,7 +73,7 @@ def _link(size: int) -> object:
 
 
 def _linear_job(size: int) -> Job:
-    return Job(partial(_link, size))
+    return Job(partial(_link, 4 * size))  # about as much memory as a shader and its records
 
 
 @contextmanager

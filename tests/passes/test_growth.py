@@ -7,7 +7,9 @@ import pytest
 import nirlab
 from benchmarks import shapes
 from nirlab import Cursor, Metadata
+from nirlab.formats.glsl import compile_glsl
 from nirlab.ui import facts
+from tests.spirv.tools import needs_glslang
 
 
 def lines_run(work, shader):
@@ -79,3 +81,23 @@ def test_four_times_the_shader_takes_at_most_five_times_the_work(shape, work):
     warm_up, small, large = (nirlab.Shader(trace[-1].snapshot) for trace in traces)  # no metadata
     work(warm_up)  # What it imports is not to be counted.
     assert lines_run(work, large) <= 5 * lines_run(work, small)
+
+
+def sum_of_members(count):
+    members = "".join(f"uint m{n}; " for n in range(count))
+    sums = "".join(f"m0 += m{n}; " for n in range(1, count))
+    return compile_glsl(
+        f"#version 450\nlayout(binding = 0) buffer B {{ {members}}};\nvoid main() {{ {sums}}}",
+        "compute",
+    )
+
+
+@needs_glslang
+@pytest.mark.parametrize("is_given", [False, True])
+def test_running_on_a_block_of_many_members_is_linear(is_given):
+    def lines(count):
+        inputs = {"buffers": {0: {f"m{n}": n for n in range(count)}}} if is_given else {"seed": 1}
+        return lines_run(lambda shader: nirlab.run(shader, **inputs), sum_of_members(count))
+
+    lines(2)
+    assert lines(600) <= 5 * lines(150)
