@@ -37,6 +37,7 @@ class _Aligner:
         self.gaps: list[_Gap] = [(list(range(len(old.own))), list(range(len(new.own))))]
         self.users = [now for now, srcs in enumerate(new.srcs) if srcs]  # of what has no partner
         self.unpaired: Iterable[int] = range(len(new.own))
+        self.unpaired_in_last_look = len(new.own)  # at the gaps
 
     def run(self) -> list[int]:
         old, new = self.old, self.new
@@ -65,11 +66,14 @@ class _Aligner:
     def open_gaps(self) -> list[_Gap]:
         """Take the gaps that still have items on both sides."""
         forward, backward, gaps = self.forward, self.backward, []
-        for olds, news in self.gaps:
-            olds = [at for at in olds if forward[at] < 0]
-            if olds and (news := [at for at in news if backward[at] < 0]):
-                gaps.append((olds, news))
-        self.gaps = gaps
+        if (unpaired := backward.count(_UNPAIRED)) == self.unpaired_in_last_look:
+            return self.gaps
+        for gap in self.gaps:
+            olds = [at for at in gap[0] if forward[at] < 0]
+            if olds and (news := [at for at in gap[1] if backward[at] < 0]):
+                # New lists in every round would scatter the many small gaps over the heap.
+                gaps.append(gap if (olds, news) == gap else (olds, news))
+        self.gaps, self.unpaired_in_last_look = gaps, unpaired
         return gaps
 
     def still_unpaired(self) -> list[int]:
@@ -81,7 +85,11 @@ class _Aligner:
         """Pair the items whose key occurs once on each side of a gap, and cut the gap there."""
         forward, backward = self.forward, self.backward
         smaller: list[_Gap] = []
-        for olds, news in self.open_gaps():
+        for gap in self.open_gaps():
+            olds, news = gap
+            if set(map(old_key, olds)).isdisjoint(map(new_key, news)):
+                smaller.append(gap)
+                continue
             in_old, in_new = _once(olds, old_key), _once(news, new_key)
             pairs = [(in_old[key], j) for key, j in in_new.items() if key in in_old]
             in_order = _longest_ascending(pairs)
