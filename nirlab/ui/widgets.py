@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
 import traitlets
@@ -27,6 +28,7 @@ lazy from nirlab.course import explore_graph
 
 _SHARED = ("track", "step", "edit", "function", "selection")
 _FORMATS = {".svg": "svg", ".png": "png", ".dot": "dot", ".gv": "dot"}
+_BATCH_SECONDS = 0.02
 
 
 def _kind(name: str) -> traitlets.Unicode[str, str | bytes]:
@@ -235,15 +237,21 @@ class View(PicturedWidget):
         pairs = [b"[%s,%s]" % (json.dumps(q).encode(), self.session.answer(q)) for q in questions]
         return b"[%s]" % b",".join(pairs)
 
-    def _reply(self, _: object, question: list[Any], buffers: list[Any]) -> None:
-        # As bytes, which the server passes on without parsing them.
+    def _reply(self, _: object, questions: list[list[Any]], buffers: list[Any]) -> None:
+        """Answers the first question, and as many more as are quick."""
+        answers: list[bytes] = []  # Bytes, which the server passes on without parsing them.
+        deadline = monotonic() + _BATCH_SECONDS
         try:
-            answer = self.session.answer([*question, *buffers])
-        except (Exception, KeyboardInterrupt) as error:  # Or the view would wait for ever.
+            for question in questions:
+                answers.append(self.session.answer([*question, *buffers]))
+                if monotonic() > deadline:
+                    break
+        except (Exception, KeyboardInterrupt) as error:
             cause = "interrupted" if isinstance(error, KeyboardInterrupt) else repr(error)
-            self.send(question, [json.dumps({"failure": cause}).encode()])
+            answers.append(json.dumps({"failure": cause}).encode())
             raise
-        self.send(question, [answer])
+        finally:  # Or the view would wait for ever.
+            self.send(questions, answers)
 
 
 class Explorer(View):

@@ -1,6 +1,8 @@
 """The widgets, the files that they write, and the command, without a browser."""
 
 import io
+import json
+import math
 import sys
 from xml.etree import ElementTree
 
@@ -10,7 +12,7 @@ import pytest
 import nirlab
 from nirlab import NirlabError
 from nirlab.cli import main
-from nirlab.ui import layout, probing
+from nirlab.ui import layout, probing, widgets
 from tests.browser.samples import LOOP, NASTY, PASSES, loop, trips_half_way
 
 
@@ -19,6 +21,29 @@ def test_the_first_picture_does_not_wait_for_the_passes():
     assert len(explorer.session.tracks[0].trace) == 1
     assert b"ishl" in explorer._opening
     assert [s.name for s in explorer.trace] == [s.name for s in nirlab.trace(loop())]
+
+
+@pytest.mark.parametrize(("seconds", "count"), [(-1, 1), (math.inf, 3)])
+def test_a_batch_is_answered_from_its_start_while_there_is_time(seconds, count, monkeypatch):
+    explorer, sent = nirlab.explore(loop()), []
+    monkeypatch.setattr(explorer, "send", lambda *message: sent.append(message))
+    monkeypatch.setattr(widgets, "_BATCH_SECONDS", seconds)
+    questions = [["frame", 0, 0], ["frame", 9, 0], ["catalog"]]
+    explorer._reply(None, questions, [])
+    assert sent == [(questions, [explorer.session.answer(each) for each in questions[:count]])]
+
+
+def test_an_interrupted_batch_keeps_the_answers_before(monkeypatch):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    explorer, sent = nirlab.explore(loop()), []
+    monkeypatch.setattr(explorer, "send", lambda _, answers: sent.extend(map(json.loads, answers)))
+    monkeypatch.setattr(explorer.session, "glossary", interrupt)
+    monkeypatch.setattr(widgets, "_BATCH_SECONDS", math.inf)
+    with pytest.raises(KeyboardInterrupt):
+        explorer._reply(None, [["catalog"], ["glossary"], ["catalog"]], [])
+    assert sent == [explorer.session.catalog(), {"failure": "interrupted"}]
 
 
 def test_everything_that_holds_a_shader_opens(tmp_path):

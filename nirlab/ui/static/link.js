@@ -1,7 +1,9 @@
-// Asks the kernel, or the page's stand-in for it, one question at a time, and keeps the answers.
+// Asks the kernel, or the page's stand-in for it, and keeps the answers. A round trip takes longer
+// than most answers do, so questions go in batches, of which the first few are answered.
 import { Frame } from "./frame.js";
 
 const BULKY = new Set(["frame", "chunk", "rival", "dominance", "liveness", "edits", "run"]);
+const BATCH = 16;
 const MOST_BULKY_KEPT = 48;
 // An answer takes up to five times its length in memory, and a tab has 4 GB.
 const MOST_BYTES_KEPT = 200e6;
@@ -23,7 +25,7 @@ export class Link {
     this.bulky = new Map(); // lengths by key, the least recently used first
     this.inUse = new Set(); // the keys that the latest drawing peeked at
     this.changesKnown = 0; // grows as the lists of changes come in
-    this.wanted = [];
+    this.wanted = new Map(); // questions by key, the most urgent first
     this.errands = [];
     this.asking = null;
     this.painted = null; // a promise; reading a long answer would hold up the latest picture
@@ -40,8 +42,15 @@ export class Link {
 
   /** Called before drawing, which peeks at all that it needs. */
   startAfresh() {
-    this.wanted = [];
+    this.wanted.clear();
     this.inUse.clear();
+  }
+
+  /** Calls `peekAhead`. What the picture lacks does not share a batch with what that asks for. */
+  whenIdle(peekAhead) {
+    const urgent = new Map(this.wanted);
+    peekAhead();
+    if (urgent.size) this.wanted = urgent;
   }
 
   /** Whether many answers like this one fit in memory, so that it pays to ask for them early. */
@@ -55,8 +64,16 @@ export class Link {
     const length = this.bulky.get(key);
     if (this.bulky.delete(key)) this.bulky.set(key, length);
     this.inUse.add(key);
-    if (!this.answers.has(key)) this.wanted.push(question);
+    if (!this.answers.has(key)) this.wanted.set(key, question);
     return this.answers.get(key);
+  }
+
+  /** Wants what each of these steps changed. Returns how many, from the first, are known. */
+  peekChanges(track, steps) {
+    const done = steps.findIndex(({ index }) => !this.known("changes", track, index));
+    if (done < 0) return steps.length;
+    for (const { index } of steps.slice(done, done + BATCH)) this.peek("changes", track, index);
+    return done;
   }
 
   /** The answer, if it happens to be here. */
@@ -72,28 +89,28 @@ export class Link {
   ask(...question) {
     const buffers = question.at(-1) instanceof ArrayBuffer ? [question.pop()] : [];
     return new Promise((resolve) => {
-      this.errands.push({ question, buffers, resolve });
+      this.errands.push({ questions: [question], buffers, resolve });
       this.pump();
     });
   }
 
-  /** Sends the most urgent question. The rest are dropped: who still cares will peek again. */
+  /** Sends the most urgent questions. The rest are dropped: who still cares will peek again. */
   pump() {
-    const [question] = this.wanted;
-    this.wanted = [];
+    const questions = [...this.wanted.values()].slice(0, BATCH);
+    this.wanted.clear();
     if (this.asking) return;
-    this.asking = this.errands.shift() ?? (question ? { question } : null);
-    if (this.asking) this.model.send(this.asking.question, undefined, this.asking.buffers ?? []);
+    this.asking = this.errands.shift() ?? (questions.length ? { questions } : null);
+    if (this.asking) this.model.send(this.asking.questions, undefined, this.asking.buffers ?? []);
   }
 
-  async receive(question, buffers) {
+  async receive(questions, answers) {
     await this.painted;
     // Every display of a widget hears the answers to the others' questions.
-    if (JSON.stringify(question) !== JSON.stringify(this.asking?.question)) return;
+    if (JSON.stringify(questions) !== JSON.stringify(this.asking?.questions)) return;
     const { resolve } = this.asking;
     this.asking = null;
-    if (resolve) resolve(decode(buffers[0]));
-    else this.keep(question, decode(buffers[0]), buffers[0].byteLength);
+    if (resolve) resolve(decode(answers[0]));
+    else answers.forEach((bytes, i) => this.keep(questions[i], decode(bytes), bytes.byteLength));
     this.onAnswer();
   }
 

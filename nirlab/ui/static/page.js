@@ -29,11 +29,12 @@ class PageModel {
     this.listeners.delete(event);
   }
 
-  async send(question) {
-    const packed = this.answers[this.places[JSON.stringify(question)]];
+  /** There is no round trip to save, so only the first question is answered. */
+  async send(questions) {
+    const packed = this.answers[this.places[JSON.stringify(questions[0])]];
     const answer = packed ? unpack(packed) : JSON.stringify({ failure: NOT_HERE });
     const bytes = await new Response(answer).arrayBuffer();
-    this.listeners.get("msg:custom")?.(question, [new DataView(bytes)]);
+    this.listeners.get("msg:custom")?.(questions, [new DataView(bytes)]);
   }
 }
 

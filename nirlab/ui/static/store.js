@@ -160,7 +160,7 @@ export class Store {
     this.link.startAfresh();
     if (this.catalog?.tracks?.length) this.loadScene();
     for (const view of this.views) view.update();
-    if (this.scene) this.fetchAhead();
+    if (this.scene) this.link.whenIdle(() => this.fetchAhead());
     // A message makes work for JupyterLab, which a new picture should not have to wait for.
     const isNew = this.scene !== before && !document.hidden;
     if (!isNew) return this.send();
@@ -243,9 +243,9 @@ export class Store {
     const needs =
       !this.offline && steps[step].inferred && !this.link.known("frame", track, steps[step].shown);
     const earlier = needs ? steps.slice(0, step).filter((each) => !each.repeats) : [];
-    const done = earlier.findIndex(({ index }) => !this.link.peek("changes", track, index));
-    this.progress = done < 0 ? null : { done, total: earlier.length + 1 };
-    return done >= 0;
+    const done = this.link.peekChanges(track, earlier);
+    this.progress = done < earlier.length ? { done, total: earlier.length + 1 } : null;
+    return Boolean(this.progress);
   }
 
   /** Shows the function that an edit, or a pass that left this one alone, worked on. */
@@ -312,7 +312,7 @@ export class Store {
     link.peek("glossary");
     for (const { index } of ahead) link.peek("frame", track, index);
     if (!finished) link.peek("outline", track, steps.length);
-    distinct.find(({ index }) => !link.peek("changes", track, index));
+    link.peekChanges(track, distinct);
   }
 }
 
