@@ -55,6 +55,10 @@ def dominance(shader):
     nirlab.require(shader.entrypoint, Metadata.DOMINANCE)
 
 
+def loop_analysis(shader):
+    nirlab.require(shader.entrypoint, Metadata.LOOP_ANALYSIS)
+
+
 def liveness(shader):
     nirlab.require(shader.entrypoint, Metadata.LIVE_DEFS)
 
@@ -68,6 +72,7 @@ def live_ranges(shader):
     [
         (returns_on_the_way_out, dominance),
         (loops_that_each_test_a_value_first, liveness),
+        (shapes.ladder_of_exits, loop_analysis),
         (shapes.exits_past_long_lives, live_ranges),
         (shapes.many_dead_ifs, nirlab.get_pass("opt_dead_cf")),
         (shapes.many_decided_exits, nirlab.get_pass("opt_dead_cf")),
