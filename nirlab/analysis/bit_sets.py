@@ -1,13 +1,19 @@
-"""Immutable sets as sparse bit vectors, for analyses that keep a set at every block.
+"""Immutable sets as trees of bit vectors, for analyses that keep a set at every block.
 
-A frozenset at each block would cost blocks times members. Here one word holds a thousand members,
-empty words are left out, and a set shares the words that it has in common with those it came from.
+A frozenset at each block would cost blocks times members. Here a set shares all of its tree with
+those it came from, but for the paths to the words that differ.
 """
 
-from collections.abc import Hashable, Iterable, Iterator, Set
+from collections.abc import Callable, Hashable, Iterable, Iterator, Set
+from itertools import compress
 from typing import Any
 
 _WORD_BITS = 1024
+_BRANCHES = 16
+_PLACES, _BARE = range(_BRANCHES), (0,) * _BRANCHES
+
+# 0 if it is empty, and otherwise a word or a tuple of trees. Every word is at the same depth.
+type _Tree = Any
 
 
 class Universe[Name: Hashable]:
@@ -16,14 +22,25 @@ class Universe[Name: Hashable]:
     def __init__(self, names: Iterable[Name]) -> None:
         self.names = list(dict.fromkeys(names))
         self.places = {name: divmod(number, _WORD_BITS) for number, name in enumerate(self.names)}
-        self.empty = BitSet(self, {})
+        self.spans: list[int] = []  # from the root down, how many words a branch holds
+        while (span := _BRANCHES ** len(self.spans)) * _WORD_BITS < len(self.names):
+            self.spans.insert(0, span)
+        self.empty = BitSet(self, 0)
 
     def subset(self, names: Iterable[Name]) -> BitSet[Name]:
         """Those of `names` that are in the universe."""
-        words: dict[int, int] = {}
+        level: dict[int, _Tree] = {}
         for word, bit in filter(None, map(self.places.get, names)):
-            words[word] = words.get(word, 0) | 1 << bit
-        return BitSet(self, words) if words else self.empty
+            level[word] = level.get(word, 0) | 1 << bit
+        if not level:
+            return self.empty
+        for _ in self.spans:
+            below, level = level, {}
+            for number, tree in below.items():
+                parent, place = divmod(number, _BRANCHES)
+                branches = level.get(parent, _BARE)
+                level[parent] = (*branches[:place], tree, *branches[place + 1 :])
+        return BitSet(self, level[0])
 
     def is_like(self, other: Universe[Name]) -> bool:
         if self.names is not other.names and self.names == other.names:
@@ -34,54 +51,82 @@ class Universe[Name: Hashable]:
 class BitSet[Name: Hashable](Set[Name]):
     """`union` and `without` are the quick operations. Both take a set of the same universe."""
 
-    __slots__ = ("_words", "universe")
+    __slots__ = ("_tree", "universe")
 
-    def __init__(self, universe: Universe[Name], words: dict[int, int]) -> None:
+    def __init__(self, universe: Universe[Name], tree: _Tree) -> None:
         self.universe = universe
-        self._words = words
+        self._tree = tree
 
     def union(self, other: BitSet[Name]) -> BitSet[Name]:
-        if not self._words or self is other:
+        if not self._tree:
             return other
-        words = self._words
-        for word, bits in other._words.items():
-            if (joined := bits | (old := words.get(word, 0))) != old:
-                words = words.copy() if words is self._words else words
-                words[word] = joined
-        return self if words is self._words else BitSet(self.universe, words)
+        tree = _union(self._tree, other._tree)
+        return self if tree is self._tree else BitSet(self.universe, tree)
 
     def without(self, other: BitSet[Name]) -> BitSet[Name]:
-        words = self._words
-        for word, bits in other._words.items():
-            if common := bits & words.get(word, 0):
-                words = words.copy() if words is self._words else words
-                words[word] ^= common
-                if not words[word]:
-                    del words[word]
-        return self if words is self._words else BitSet(self.universe, words)
+        tree = _without(self._tree, other._tree)
+        return self if tree is self._tree else BitSet(self.universe, tree)
 
     def __contains__(self, name: Any) -> bool:
-        place = self.universe.places.get(name)
-        return place is not None and self._words.get(place[0], 0) >> place[1] & 1 == 1
+        place, tree = self.universe.places.get(name), self._tree
+        if place is None:
+            return False
+        for span in self.universe.spans:
+            tree = tree and tree[place[0] // span % _BRANCHES]
+        return bool(tree >> place[1] & 1)
 
     def __iter__(self) -> Iterator[Name]:
-        for word, bits in self._words.items():
+        for word, bits in self._words():
             while bits:
                 highest = bits.bit_length() - 1
                 yield self.universe.names[word * _WORD_BITS + highest]
                 bits ^= 1 << highest
 
     def __bool__(self) -> bool:
-        return bool(self._words)
+        return bool(self._tree)
 
     def __len__(self) -> int:
-        return sum(map(int.bit_count, self._words.values()))
+        return sum([bits.bit_count() for _, bits in self._words()])
 
     def __eq__(self, other: object) -> bool:
         if type(other) is BitSet and self.universe.is_like(other.universe):
-            return self._words == other._words
+            return bool(self._tree == other._tree)
         return super().__eq__(other)
+
+    def _words(self) -> list[tuple[int, int]]:
+        level = [(0, self._tree)] if self._tree else []
+        for span in self.universe.spans:
+            level = [
+                (first + place * span, tree[place])
+                for first, tree in level
+                for place in compress(_PLACES, tree)
+            ]
+        return level
 
     @classmethod
     def _from_iterable(cls, names: Iterable[Any]) -> frozenset[Any]:
         return frozenset(names)  # what the operators of any other set give
+
+
+def _union(a: _Tree, b: _Tree) -> _Tree:
+    """Like `_without`, it returns `a` itself if that is the answer."""
+    if a is b or not (a and b):
+        return a or b
+    if type(a) is int:
+        return a if (joined := a | b) == a else joined
+    return _by_branch(_union, a, b)
+
+
+def _without(a: _Tree, b: _Tree) -> _Tree:
+    if a is b or not (a and b):
+        return 0 if a is b else a
+    if type(a) is int:
+        return a ^ common if (common := a & b) else a
+    return _by_branch(_without, a, b)
+
+
+def _by_branch(operation: Callable[[_Tree, _Tree], _Tree], a: _Tree, b: _Tree) -> _Tree:
+    for place in compress(_PLACES, b):
+        if (branch := operation(a[place], b[place])) is not a[place]:
+            a = (*a[:place], branch, *a[place + 1 :])
+    return 0 if a == _BARE else a

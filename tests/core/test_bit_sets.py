@@ -1,4 +1,4 @@
-"""Bit sets against Python's sets, in a universe of several words."""
+"""Bit sets against Python's sets, in universes of one word, and of one and two levels."""
 
 import random
 
@@ -11,12 +11,12 @@ from nirlab import Metadata
 from nirlab.analysis.bit_sets import Universe
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_operations_equal_those_of_sets(seed):
-    rng = random.Random(seed)
-    names = [f"v{n}" for n in range(3_000)]
+@pytest.mark.parametrize("size", [1_024, 1_025, 3_000, 16_384, 20_000])
+def test_operations_equal_those_of_sets(size):
+    rng = random.Random(size)
+    names = [f"v{n}" for n in range(size)]
     universe = Universe(names)
-    pools = [names, names[1_020:1_030], names[::1_024]]
+    pools = [names, names[1_020:1_030], names[::1_024], names[-3:]]
     for _ in range(60):
         a, b = (set(rng.choices(rng.choice(pools), k=rng.choice([0, 3, 200]))) for _ in "ab")
         x, y = universe.subset([*a, "a stranger"]), universe.subset(b)
@@ -26,6 +26,7 @@ def test_operations_equal_those_of_sets(seed):
             assert found == universe.subset(expected)
         assert {name for name in (*names, "a stranger") if name in x} == a
         assert (x == y) == (a == b)
+        assert x.union(y).without(y).without(x) == universe.empty
 
 
 def test_sets_of_different_universes_compare_by_their_members():
@@ -41,3 +42,12 @@ def test_live_sets_do_not_cost_values_times_blocks():
         return allocated(lambda: nirlab.require(impl, Metadata.LIVE_DEFS))[1]
 
     assert memory(4_000) < 5.2 * memory(1_000)
+
+
+def test_a_set_that_differs_by_one_member_costs_little_however_large_it_is():
+    def memory(size):
+        universe = Universe(range(size))
+        whole, one = universe.subset(range(size)), universe.subset([size // 2])
+        return allocated(lambda: whole.without(one))[0]
+
+    assert memory(100_000) < 2 * memory(5_000)
