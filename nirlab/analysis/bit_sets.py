@@ -38,8 +38,7 @@ class Universe[Name: Hashable]:
             below, level = level, {}
             for number, tree in below.items():
                 parent, place = divmod(number, _BRANCHES)
-                branches = level.get(parent, _BARE)
-                level[parent] = (*branches[:place], tree, *branches[place + 1 :])
+                level[parent] = _with_branch(level.get(parent, _BARE), place, tree)
         return BitSet(self, level[0])
 
     def is_like(self, other: Universe[Name]) -> bool:
@@ -128,5 +127,9 @@ def _without(a: _Tree, b: _Tree) -> _Tree:
 def _by_branch(operation: Callable[[_Tree, _Tree], _Tree], a: _Tree, b: _Tree) -> _Tree:
     for place in compress(_PLACES, b):
         if (branch := operation(a[place], b[place])) is not a[place]:
-            a = (*a[:place], branch, *a[place + 1 :])
+            a = _with_branch(a, place, branch)
     return 0 if a == _BARE else a
+
+
+def _with_branch(tree: _Tree, place: int, branch: _Tree) -> _Tree:
+    return (*tree[:place], branch, *tree[place + 1 :])

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from nirlab.analysis.induction import Induction, find_inductions, first_iteration_where
-from nirlab.ir import Block, Body, Deref, Function, If, Instr, Loop, Tex
+from nirlab.ir import Block, Body, Construct, Deref, Function, If, Instr, Loop, Tex
 
 
 class LoopOptions(NamedTuple):
@@ -60,7 +60,7 @@ def analyze_loops(impl: Function, options: LoopOptions = LoopTable.options) -> L
     for block in position:
         if loop := loop_around[block.parent]:
             own_blocks[loop].append(block)
-        if isinstance(node := block.next, (If, Loop)):
+        if isinstance(node := block.next, Construct):
             loop_around |= dict.fromkeys(node.bodies, node if isinstance(node, Loop) else loop)
     table = LoopTable(
         {loop: _analyze(loop, own, position, options) for loop, own in own_blocks.items()}
