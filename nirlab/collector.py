@@ -11,10 +11,11 @@ from contextlib import contextmanager
 from functools import partial
 
 _WORTH_AGEING = 5_000  # objects
+_WORTH_WEIGHING = 200_000  # objects; weighing the heap takes time that grows with it
 _MOST_UNEXAMINED = 2_000_000  # objects, about 200 MB
 
-# How many objects have been aged since the full collection with that number.
-_unexamined: dict[int, int] = {}
+_unweighed = 0  # how many objects have been aged since the heap was weighed
+_lightest = 0  # the fewest objects that it has had since it was last collected here
 
 
 @contextmanager
@@ -38,20 +39,22 @@ def _collect_new_objects() -> None:
 
 
 def _age_new_objects() -> None:
-    global _unexamined
+    global _unweighed, _lightest
     made = gc.get_count()[0]
     if made < _WORTH_AGEING or gc.get_freeze_count() > _WORTH_AGEING:  # The program's own stay so.
         return
-    latest = gc.get_stats()[-1]["collections"]
-    aged = _unexamined.get(latest, 0) + made
-    _unexamined = {latest: aged}
-    # Python does not count aged objects towards its next full collection, so its rule, a quarter
-    # of the heap, is applied here.
-    if aged > _MOST_UNEXAMINED and aged > sys.getallocatedblocks() / 4:
+    gc.freeze()
+    gc.unfreeze()  # Together these move everything to the oldest generation, in one step.
+    _unweighed += made
+    if _unweighed < _WORTH_WEIGHING:
+        return
+    # Python does not count aged objects towards its next full collection, so its rule, growth by a
+    # quarter, is applied here.
+    _unweighed, weight = 0, sys.getallocatedblocks()
+    _lightest = min(_lightest or weight, weight)
+    if weight - _lightest > max(_MOST_UNEXAMINED, _lightest / 4):
         gc.collect()
-    else:
-        gc.freeze()
-        gc.unfreeze()  # Together these move everything to the oldest generation, in one step.
+        _lightest = sys.getallocatedblocks()
 
 
 # For work whose objects mostly outlive it.

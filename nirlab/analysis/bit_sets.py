@@ -25,7 +25,10 @@ class Universe[Name: Hashable]:
         self.spans: list[int] = []  # from the root down, how many words a branch holds
         while (span := _BRANCHES ** len(self.spans)) * _WORD_BITS < len(self.names):
             self.spans.insert(0, span)
-        self.empty = BitSet(self, 0)
+
+    @property
+    def empty(self) -> BitSet[Name]:
+        return BitSet(self, 0)  # Kept here, it would make a cycle that holds on to every name.
 
     def subset(self, names: Iterable[Name]) -> BitSet[Name]:
         """Those of `names` that are in the universe."""

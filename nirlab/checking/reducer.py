@@ -18,6 +18,7 @@ from nirlab.checking.samples import open_shader
 from nirlab.collector import collecting_afterwards
 from nirlab.errors import NirlabError
 from nirlab.ir import Instr, Shader, Snapshot
+from nirlab.ir.disposal import borrowed
 from nirlab.ir.records import BlockRecord
 from nirlab.passes import get_pass
 from nirlab.progress import Progress
@@ -129,17 +130,20 @@ class Reducer:
 
     @collecting_afterwards()
     def _changes(self, edit: Callable[[Shader], bool]) -> bool:
-        return edit(Shader(self.best))
+        with borrowed(self.best) as shader:
+            return edit(shader)
 
     @collecting_afterwards()
     def _target_ids(self, reduction: Reduction) -> list[int]:
-        return list(_targets(Shader(self.best), reduction))
+        with borrowed(self.best) as shader:
+            return list(_targets(shader, reduction))
 
     def _attempt(self, edit: Callable[[Shader], object], must_shrink: bool = True) -> bool | None:
         """Whether the edit is kept, or None if it changes nothing."""
         if must_shrink and self.tries >= self._max_tries:
             return None
-        candidate = self._candidate(edit, must_shrink)
+        with collecting_afterwards(), borrowed(self.best) as shader:
+            candidate = self._candidate(shader, edit, must_shrink)
         if not candidate:
             return candidate
         if not self._is_interesting(candidate):
@@ -147,12 +151,10 @@ class Reducer:
         self.best = candidate.snapshot
         return True
 
-    @collecting_afterwards()
     def _candidate(
-        self, edit: Callable[[Shader], object], must_shrink: bool
+        self, shader: Shader, edit: Callable[[Shader], object], must_shrink: bool
     ) -> _Candidate | Literal[False] | None:
         """False if the result is not worth the predicate's time."""
-        shader = Shader(self.best)
         try:
             edit(shader)
             if shader.is_as_thawed:

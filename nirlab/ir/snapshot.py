@@ -93,7 +93,7 @@ def thaw_body(
 ) -> Body:
     """Make nodes of `records`. `values` holds, by id, the values from outside, and gets the new."""
     root = body = Body(owner)
-    drafts: list[Any] = []
+    early: list[Src] = []
     conditions: list[tuple[If, int]] = []
     for record in records:
         node: Node
@@ -104,7 +104,7 @@ def thaw_body(
             body = construct.parent if record == "end" else construct.bodies[1]
             continue
         if isinstance(record, BlockRecord):
-            node = _thaw_block(record, impl, body, values, drafts)
+            node = _thaw_block(record, impl, body, values, early)
         else:
             node = If() if isinstance(record, IfRecord) else Loop()
             write(node, "id", record.id)
@@ -123,7 +123,10 @@ def thaw_body(
         elif isinstance(node, Loop):
             write(node, "continue_body", None)
             write(node, "body", body := Body(node))
-    _connect(drafts, impl, values)
+    for src in early:
+        id = cast(int, src.value)
+        write(src, "value", values.get(id) or _missing(impl, id, values))
+        src._link()
     for node, condition in conditions:
         src = Src(values.get(condition) or _missing(impl, condition, values), None, node)
         write(node, "srcs", (src,))
@@ -132,65 +135,67 @@ def thaw_body(
 
 
 def _thaw_block(
-    record: BlockRecord, impl: Function, body: Body, values: dict[int, Instr], drafts: list[Any]
+    record: BlockRecord, impl: Function, body: Body, values: dict[int, Instr], early: list[Src]
 ) -> Block:
+    """Each instruction is finished in one visit: a large shader does not stay in the cache.
+
+    `early` gets the sources whose values come later, as in a loop's phi. They hold ids until then.
+    """
     block: Any = BlockFields()
     block.id, block.notes, block.impl, block.parent = record.id, record.notes, impl, body
     block.next = block.first = None
     previous: Any = None
     for frozen in record.instrs:
         instr: Any = InstrFields()
-        (id, _, instr.op, instr.attrs, instr.bit_size, instr.num_components,
-         _, _, instr.index, instr.notes) = frozen  # fmt: skip
-        instr.id = id
+        (instr.id, _, instr.op, instr.attrs, instr.bit_size, instr.num_components,
+         ids, tags, instr.index, instr.notes) = frozen  # fmt: skip
         instr.impl = impl
         instr.parent = block
         instr.prev = previous
         instr.next = None
         instr._uses = []
         instr._record = frozen
+        instr.srcs = ()
+        if ids:
+            srcs: list[Src] = []
+            for id in ids:
+                src: Any = SrcFields()
+                src.user = instr
+                src.tag = tags[len(srcs)]
+                src.value = value = values.get(id, id)
+                if value is id:
+                    early.append(src)
+                else:
+                    uses = value._uses
+                    src.slot = slot = len(uses)
+                    if slot == 2:  # Few values have more, and `append` would make room for eight.
+                        write(value, "_uses", uses + [src])
+                    else:
+                        uses += (src,)
+                src.__class__ = Src
+                srcs.append(src)
+            instr.srcs = tuple(srcs)
         if previous is None:
             block.first = instr
         else:
             previous.next = instr
-        values[id] = previous = instr
-        drafts.append(instr)
+            previous.__class__ = KINDS[previous._record[1]]
+        values[frozen[0]] = previous = instr
+    if previous is not None:
+        previous.__class__ = KINDS[previous._record[1]]
     block.last, block._instrs, block._record = previous, None, record
     block.__class__ = Block
     impl.blocks_by_id[record.id] = block
     return block  # type: ignore[no-any-return]
 
 
-def _connect(drafts: list[Any], impl: Function, values: dict[int, Instr]) -> None:
-    """Give the instructions their sources, now that every value exists, and seal them."""
-    for instr in drafts:
-        tags = instr._record.tags
-        srcs: list[Src] = []
-        for id in instr._record.srcs:
-            src: Any = SrcFields()
-            src.value = value = values.get(id) or _missing(impl, id, values)
-            src.user = instr
-            src.tag = tags[len(srcs)]
-            uses = value._uses
-            src.slot = len(uses)
-            src.__class__ = Src
-            uses.append(src)
-            srcs.append(src)
-        instr.srcs = tuple(srcs)
-    for instr in drafts:
-        instr._uses = instr._uses[:]  # A copy has no spare room.
-        instr.__class__ = KINDS[instr._record.kind]
-
-
 def _stray(impl: Function, record: InstrRecord) -> Instr:
     """A value that a broken shader uses but does not hold. Only its name and size matter."""
     stand_in = record._replace(kind="undef", op="undefined", attrs=None, srcs=(), tags=())
-    drafts: list[Any] = []
-    _thaw_block(BlockRecord(0, (stand_in,)), impl, Body(None), {}, drafts)
+    stray = _thaw_block(BlockRecord(0, (stand_in,)), impl, Body(None), {}, []).instrs[0]
     del impl.blocks_by_id[0]
-    drafts[0].parent = None
-    _connect(drafts, impl, {})
-    return cast(Instr, drafts[0])
+    write(stray, "parent", None)
+    return stray
 
 
 def _missing(impl: Function, id: int, values: dict[int, Instr]) -> Instr:

@@ -142,6 +142,7 @@ class Runner:
                 step._snapshot = self.shader.snapshot(strays=True)
             step.faults = tuple(faults)
             raise ValidationError(faults, after)
+        step.is_validated = True
 
     def _check_metadata(self, step: Step, edited: set[int]) -> None:
         for impl in self.shader.impls:

@@ -29,6 +29,7 @@ class Step:
     is_partial = False  # its dump was cut off
     notices: Sequence[str] = ()  # what the reader skipped or assumed, each with its line
     faults: Sequence[Fault] = ()  # what makes the shader invalid, if it was checked
+    is_validated = False  # whether the runner has found the shader valid
     error = ""  # why the trace ends here, if the pass failed
 
     def __init__(

@@ -7,16 +7,17 @@ moment is a track, a step, and an edit of that step or None for the step's end.
 import json
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
 from typing import Any
 
 from nirlab.analysis.validation import find_faults
 from nirlab.collector import without_collection
 from nirlab.errors import NirlabError
 from nirlab.ir import Function, Shader
+from nirlab.ir.disposal import borrowed, dispose
 from nirlab.ir.events import ABOUT_METADATA
 from nirlab.ir.printer import Labels
 from nirlab.passes import PASS_NAMES, PIPELINES, Passes
+from nirlab.recent import Recent
 from nirlab.tracing.matching import match
 from nirlab.tracing.narration import narrate
 from nirlab.tracing.replay import Replay
@@ -36,6 +37,7 @@ QUESTIONS = (
 )
 COMMANDS = ("apply", "open")
 _SLICE_SECONDS = 0.04  # How long passes may run before the view gets a word in.
+_THAWED_NODES = 80_000  # A step is analysed some steps after its frame was made.
 _APPLIED = "Applied here"
 
 
@@ -52,7 +54,7 @@ class Session:
         self._blames: dict[Track, Iterator[Data]] = {}
         self._playheads: dict[str, Playhead] = {}  # Edits are fetched ahead of those analysed.
         self._narrated: Replay | None = None  # at the end of the pass last put in words
-        self._thaw = lru_cache(maxsize=2)(lambda step: Shader(step.snapshot))
+        self._thawed = Recent[Shader](_THAWED_NODES, fewest=2, drop=dispose)  # by step
 
     def answer(self, question: Sequence[Any]) -> bytes:
         name, *arguments = question
@@ -83,7 +85,7 @@ class Session:
         return list(dict.fromkeys(found))
 
     def moment(self, track: int, step: int, edit: int | None) -> tuple[Shader, Labels | None]:
-        """A shader that is only to be read, and inside a pass what its blocks are called."""
+        """A shader to read and not to keep, and inside a pass what its blocks are called."""
         if edit is None:
             return self._thaw(self.step(track, step)), None
         playhead = self._seek("moments", self.step(track, step), edit + 1)
@@ -146,7 +148,9 @@ class Session:
     def findings(self, track: int, step: int) -> Data:
         """What is wrong with a step, and what its reader assumed. The picture does not wait."""
         shown = self.step(track, self.shown(track, step)[0])
-        is_unchecked = shown.previous is None and not shown.inferred
+        if len(self.track(track).trace) == 1:
+            self.track(track).advance(0)  # A pipeline starts by validating its input.
+        is_unchecked = shown.previous is None and not (shown.inferred or shown.is_validated)
         faults = find_faults(self._thaw(shown)) if is_unchecked else shown.faults
         return {
             "faults": [[fault.node, fault.message] for fault in faults],
@@ -210,7 +214,8 @@ class Session:
             raise NirlabError("there is no other pipeline to compare with")
         index = rivals.counterpart(ours.trace, step, ours.rival.trace)
         theirs = ours.rival.trace[index]
-        frame = self._framer.frame(Shader(match(ours.trace[step].snapshot, theirs.snapshot)))
+        with borrowed(match(ours.trace[step].snapshot, theirs.snapshot)) as shader:
+            frame = self._framer.frame(shader)
         return {"frame": frame, "title": f"{ours.rival.title}, step {index}, {theirs.name}"}
 
     def run(self, track: int, step: int, typed: str | None) -> Data:
@@ -256,6 +261,12 @@ class Session:
             track.group, track.title = track.group and f"{name}: {track.group}", track.title or name
         self.tracks += tracks
         return {"track": len(self.tracks) - len(tracks), "step": 0}
+
+    def _thaw(self, step: Step) -> Shader:
+        if shader := self._thawed.get(step):
+            return shader
+        self._thawed.make_room(nodes := sum(step.size))
+        return self._thawed.put(step, Shader(step.snapshot), nodes)
 
     def _seek(self, purpose: str, step: Step, count: int) -> Playhead:
         playhead = self._playheads.get(purpose)

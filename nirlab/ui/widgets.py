@@ -212,10 +212,10 @@ class View(PicturedWidget):
             return wanted.id
         with self.session.lock:
             impl, labels = self._function()
-        names = {labels[block.id]: block.id for block in (*impl.blocks, impl.end_block)}
-        for value in impl.instrs:
-            if value.has_result:
-                names[value_label(value)] = names[f"%{value.index}"] = value.id
+            names = {labels[block.id]: block.id for block in (*impl.blocks, impl.end_block)}
+            for value in impl.instrs:
+                if value.has_result:
+                    names[value_label(value)] = names[f"%{value.index}"] = value.id
         if not isinstance(wanted, str) or wanted not in names:
             raise NirlabError(f"{impl.name} has no value or block called {wanted!r} at this step")
         return names[wanted]

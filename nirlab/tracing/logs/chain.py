@@ -6,7 +6,6 @@ a fresh trace therefore reads that one alone; a later jump reads the dumps in be
 """
 
 from array import array
-from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from itertools import count
 
@@ -14,39 +13,20 @@ from nirlab.analysis.validation import find_faults
 from nirlab.collector import without_collection
 from nirlab.errors import Fault, LimitError, ParseError
 from nirlab.formats.text.reader import Dump
-from nirlab.ir import Shader, Snapshot
+from nirlab.ir import Snapshot
+from nirlab.ir.disposal import borrowed
 from nirlab.progress import Progress
+from nirlab.recent import Recent
 from nirlab.tracing.matching import Outlined, pair, relabel
 
 _KEPT_NODES = 150_000  # in each cache; of any other dump, only the ids are kept
 
 
-class _Recent[T]:
-    """The values used last, up to a total number of nodes."""
-
-    def __init__(self) -> None:
-        self._entries: OrderedDict[int, tuple[T, int]] = OrderedDict()
-        self._nodes = 0
-
-    def get(self, key: int) -> T | None:
-        if key not in self._entries:
-            return None
-        self._entries.move_to_end(key)
-        return self._entries[key][0]
-
-    def put(self, key: int, value: T, nodes: int) -> T:
-        self._entries[key] = value, nodes
-        self._nodes += nodes
-        while self._nodes > _KEPT_NODES and len(self._entries) > 3:
-            self._nodes -= self._entries.popitem(last=False)[1][1]
-        return value
-
-
 class Chain:
     def __init__(self, readers: Sequence[Callable[[], Dump]]) -> None:
         self._readers = readers
-        self._dumps = _Recent[Dump]()
-        self._snapshots = _Recent[Snapshot]()
+        self._dumps = Recent[Dump](_KEPT_NODES, fewest=3)
+        self._snapshots = Recent[Snapshot](_KEPT_NODES, fewest=3)
         # For each matched dump: the ids in the trace by the ids as read, and the next free id.
         self._ids: dict[int, tuple[Sequence[int], int]] = {}
         self._faults: dict[int, tuple[Fault, ...]] = {}
@@ -92,7 +72,8 @@ class Chain:
         if position not in self._faults:
             ids = self.ids(position)
             printed = [fault._replace(node=ids[fault.node]) for fault in self.dump(position).faults]
-            self._faults[position] = (*printed, *find_faults(Shader(self.snapshot(position))))
+            with borrowed(self.snapshot(position)) as shader:
+                self._faults[position] = (*printed, *find_faults(shader))
         return self._faults[position]
 
     def _grow_to(self, target: int) -> None:
