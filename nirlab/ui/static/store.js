@@ -31,6 +31,7 @@ export class Store {
     this.readers = {};
     /** A move past the last step that has run waits here. */
     this.whenMoreSteps = null;
+    this.isAdvancing = false; // whether the scene was reached by moving to a later step
     this.makeScene = remember(makeScene);
     this.editFrames = remember(editFrames);
     this.withFaults = remember((frame, faults) => frame.but({ faults }));
@@ -153,12 +154,20 @@ export class Store {
     return ["track", "step", "edit"].some((name) => scene?.[name] !== at[name]);
   }
 
+  get hasCheapFrames() {
+    const { track, step, steps } = this.scene;
+    return this.link.isCheap("frame", track, steps[Math.max(step - 1, 0)].shown);
+  }
+
   update() {
     if (this.isClosed) return;
     const before = this.scene;
     this.analysesInUse.clear();
     this.link.startAfresh();
     if (this.catalog?.tracks?.length) this.loadScene();
+    if (this.scene !== before) this.isAdvancing = advances(before, this.scene);
+    // Someone who steps faster than the kernel works wants the next picture before these panels.
+    if (this.isAdvancing && !this.isWaiting && this.hasCheapFrames) this.fetchSteps(1);
     for (const view of this.views) view.update();
     if (this.scene) this.link.whenIdle(() => this.fetchAhead());
     // A message makes work for JupyterLab, which a new picture should not have to wait for.
@@ -295,25 +304,34 @@ export class Store {
       }
     }
     const distinct = steps.filter((each) => !each.repeats);
-    const isCheap = link.isCheap("frame", track, steps[Math.max(step - 1, 0)].shown);
-    const [forwards, back] = isCheap ? STEPS_FETCHED : [1, 1];
-    const ahead = distinct.filter(({ index }) => index > step).slice(0, forwards);
+    const [forwards, back] = this.hasCheapFrames ? STEPS_FETCHED : [1, 1];
     const behind = distinct.filter(({ index }) => index < step).slice(-back);
-    const { finished } = this.outline(track);
+    const [following] = this.fetchSteps(Math.min(forwards, 2));
     const isInside = edit !== null && edit + 1 < steps[step].edits;
     const next = isInside
       ? { step, edit: edit + 1 }
-      : ahead[0] && { step: ahead[0].index, edit: null };
-    for (const { index } of ahead.slice(0, 2)) link.peek("frame", track, index);
-    if (!finished && ahead.length < Math.min(forwards, 2))
-      link.peek("outline", track, steps.length);
+      : following && { step: following.index, edit: null };
     for (const name of next ? this.analysesInUse : []) this.analysis(name, next);
     for (const { index } of behind) link.peek("frame", track, index);
     link.peek("glossary");
-    for (const { index } of ahead) link.peek("frame", track, index);
-    if (!finished) link.peek("outline", track, steps.length);
+    this.fetchSteps(forwards);
+    if (!this.outline(track).finished) link.peek("outline", track, steps.length);
     link.peekChanges(track, distinct);
   }
+
+  /** Asks for the frames of the next steps that change something, or for the passes to go on. */
+  fetchSteps(count) {
+    const { track, step, steps } = this.scene;
+    const ahead = steps.filter(({ index, repeats }) => index > step && !repeats).slice(0, count);
+    for (const { index } of ahead) this.link.peek("frame", track, index);
+    if (ahead.length < count && !this.outline(track).finished)
+      this.link.peek("outline", track, steps.length);
+    return ahead;
+  }
+}
+
+function advances(before, after) {
+  return before?.track === after.track && before.step < after.step && after.edit === null;
 }
 
 function afterPaint() {
