@@ -48,11 +48,11 @@ def _age_new_objects() -> None:
     _unweighed += made
     if _unweighed < _WORTH_WEIGHING:
         return
-    # Python does not count aged objects towards its next full collection, so its rule, growth by a
-    # quarter, is applied here.
+    # Python does not count aged objects towards its next full collection. One takes seconds beside
+    # a large shader, so here it waits until the heap has doubled.
     _unweighed, weight = 0, sys.getallocatedblocks()
     _lightest = min(_lightest or weight, weight)
-    if weight - _lightest > max(_MOST_UNEXAMINED, _lightest / 4):
+    if weight - _lightest > max(_MOST_UNEXAMINED, _lightest):
         gc.collect()
         _lightest = sys.getallocatedblocks()
 

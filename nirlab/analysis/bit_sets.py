@@ -6,6 +6,7 @@ those it came from, but for the paths to the words that differ.
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Set
 from itertools import compress
+from operator import is_not
 from typing import Any
 
 _WORD_BITS = 1024
@@ -22,27 +23,13 @@ class Universe[Name: Hashable]:
     def __init__(self, names: Iterable[Name]) -> None:
         self.names = list(dict.fromkeys(names))
         self.places = {name: divmod(number, _WORD_BITS) for number, name in enumerate(self.names)}
-        self.spans: list[int] = []  # from the root down, how many words a branch holds
+        self.spans: tuple[int, ...] = ()  # from the root down, how many words a branch holds
         while (span := _BRANCHES ** len(self.spans)) * _WORD_BITS < len(self.names):
-            self.spans.insert(0, span)
+            self.spans = span, *self.spans
 
     @property
     def empty(self) -> BitSet[Name]:
         return BitSet(self, 0)  # Kept here, it would make a cycle that holds on to every name.
-
-    def subset(self, names: Iterable[Name]) -> BitSet[Name]:
-        """Those of `names` that are in the universe."""
-        level: dict[int, _Tree] = {}
-        for word, bit in filter(None, map(self.places.get, names)):
-            level[word] = level.get(word, 0) | 1 << bit
-        if not level:
-            return self.empty
-        for _ in self.spans:
-            below, level = level, {}
-            for number, tree in below.items():
-                parent, place = divmod(number, _BRANCHES)
-                level[parent] = _with_branch(level.get(parent, _BARE), place, tree)
-        return BitSet(self, level[0])
 
     def is_like(self, other: Universe[Name]) -> bool:
         if self.names is not other.names and self.names == other.names:
@@ -51,7 +38,7 @@ class Universe[Name: Hashable]:
 
 
 class BitSet[Name: Hashable](Set[Name]):
-    """`union` and `without` are the quick operations. Both take a set of the same universe."""
+    """Its own methods are the quick operations. They take sets of the same universe."""
 
     __slots__ = ("_tree", "universe")
 
@@ -69,6 +56,26 @@ class BitSet[Name: Hashable](Set[Name]):
         tree = _without(self._tree, other._tree)
         return self if tree is self._tree else BitSet(self.universe, tree)
 
+    def edited(self, removed: Iterable[Name], added: Iterable[Name]) -> BitSet[Name]:
+        """Names that are not in the universe are ignored."""
+        universe, tree = self.universe, self._tree
+        masks: dict[int, list[int]] = {}  # by word, the bits to clear and the bits to set
+        for side, names in enumerate((removed, added)):
+            for word, bit in filter(None, map(universe.places.get, names)):
+                masks.setdefault(word, [0, 0])[side] |= 1 << bit
+        for word, (cleared, set_) in masks.items():
+            tree = _edited(tree, universe.spans, word, cleared, set_)
+        return self if tree is self._tree else BitSet(universe, tree)
+
+    def differences(self, other: BitSet[Name]) -> Iterator[Name]:
+        """What is in just one of the two."""
+        names = self.universe.names
+        for word, bits in self._words(other._tree):
+            while bits:
+                highest = bits.bit_length() - 1
+                yield names[word * _WORD_BITS + highest]
+                bits ^= 1 << highest
+
     def __contains__(self, name: Any) -> bool:
         place, tree = self.universe.places.get(name), self._tree
         if place is None:
@@ -78,11 +85,7 @@ class BitSet[Name: Hashable](Set[Name]):
         return bool(tree >> place[1] & 1)
 
     def __iter__(self) -> Iterator[Name]:
-        for word, bits in self._words():
-            while bits:
-                highest = bits.bit_length() - 1
-                yield self.universe.names[word * _WORD_BITS + highest]
-                bits ^= 1 << highest
+        return self.differences(self.universe.empty)
 
     def __bool__(self) -> bool:
         return bool(self._tree)
@@ -95,15 +98,16 @@ class BitSet[Name: Hashable](Set[Name]):
             return bool(self._tree == other._tree)
         return super().__eq__(other)
 
-    def _words(self) -> list[tuple[int, int]]:
-        level = [(0, self._tree)] if self._tree else []
+    def _words(self, other: _Tree = 0) -> list[tuple[int, int]]:
+        """By word, the bits in which this differs from `other`."""
+        level = [] if self._tree is other else [(0, self._tree, other)]
         for span in self.universe.spans:
             level = [
-                (first + place * span, tree[place])
-                for first, tree in level
-                for place in compress(_PLACES, tree)
+                (first + place * span, a and a[place], b and b[place])
+                for first, a, b in level
+                for place in compress(_PLACES, map(is_not, a or _BARE, b or _BARE, strict=True))
             ]
-        return level
+        return [(word, a ^ b) for word, a, b in level]
 
     @classmethod
     def _from_iterable(cls, names: Iterable[Any]) -> frozenset[Any]:
@@ -125,6 +129,17 @@ def _without(a: _Tree, b: _Tree) -> _Tree:
     if type(a) is int:
         return a ^ common if (common := a & b) else a
     return _by_branch(_without, a, b)
+
+
+def _edited(tree: _Tree, spans: tuple[int, ...], word: int, cleared: int, set_: int) -> _Tree:
+    if not spans:
+        return tree if (bits := tree & ~cleared | set_) == tree else bits
+    place, branches = word // spans[0] % _BRANCHES, tree or _BARE
+    branch = _edited(branches[place], spans[1:], word, cleared, set_)
+    if branch is branches[place]:
+        return tree
+    tree = _with_branch(branches, place, branch)
+    return tree if branch or tree != _BARE else 0
 
 
 def _by_branch(operation: Callable[[_Tree, _Tree], _Tree], a: _Tree, b: _Tree) -> _Tree:

@@ -37,7 +37,7 @@ def liveness_steps[Name: Hashable](
     """The worklist algorithm. Yields (node, its sets now, the nodes still to visit)."""
     # Only what a node reads from outside can be live between nodes.
     universe = Universe(name for node in summaries for name in (*node.uses, *node.phi_uses))
-    nothing, subset = universe.empty, universe.subset
+    nothing = universe.empty
     sets = [LiveSets(nothing, nothing)] * len(graph)
     wanted = [nothing] * len(graph)  # of each node's predecessors: what is live in, but no phi
     worklist = deque(reversed(range(len(graph))))
@@ -47,13 +47,13 @@ def liveness_steps[Name: Hashable](
         node, unvisited = worklist.popleft(), max(unvisited - 1, 0)
         waiting[node] = False
         here = summaries[node]
-        live_out = subset(here.phi_uses) if here.phi_uses else nothing
+        live_out = nothing
         for successor in graph.successors[node]:
             live_out = live_out.union(wanted[successor])
-        live_in = live_out.without(subset(here.defs)) if here.defs else live_out
-        live_in = live_in.union(subset(here.uses)) if here.uses else live_in
+        live_out = live_out.edited((), here.phi_uses) if here.phi_uses else live_out
+        live_in = live_out.edited(here.defs, here.uses) if here.defs or here.uses else live_out
         if live_in != sets[node].live_in:
-            wanted[node] = live_in.without(subset(here.phis)) if here.phis else live_in
+            wanted[node] = live_in.edited(here.phis, ()) if here.phis else live_in
             for predecessor in graph.predecessors[node]:
                 if not waiting[predecessor]:
                     waiting[predecessor] = True
@@ -76,7 +76,7 @@ def defined_by(instr: Instr) -> Value | None:
 def used_by(user: Instr | If) -> list[Value]:
     """The values and registers that have to be live just before `user`, if it is not a phi."""
     srcs = user.srcs
-    if isinstance(user, Instr) and user.op.startswith("store_reg"):
+    if type(user) is Intrinsic and user.op.startswith("store_reg"):
         srcs = srcs[:1] + srcs[2:]
     return [src.value for src in srcs if src.value.op != "undefined"]
 
@@ -90,7 +90,7 @@ def summarize(graph: BlockGraph) -> list[Summary[Value]]:
         defs: dict[Value, None] = {}
         phis: dict[Value, None] = {}
         for instr in reversed(block.instrs):
-            if isinstance(instr, Phi):
+            if type(instr) is Phi:
                 phis[instr] = None
                 for src in instr.srcs:
                     if src.value.op != "undefined" and src.block in phi_uses:
@@ -99,7 +99,7 @@ def summarize(graph: BlockGraph) -> list[Summary[Value]]:
             if (defined := defined_by(instr)) is not None:
                 defs[defined] = None
                 uses.pop(defined, None)
-            for value in used_by(instr):
+            for value in used_by(instr) if instr.srcs else ():
                 uses[value] = None
         summaries.append(Summary(uses.keys(), defs.keys(), phis.keys(), phi_uses[block].keys()))
     return summaries

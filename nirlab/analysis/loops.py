@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from nirlab.analysis.induction import Induction, find_inductions, first_iteration_where
-from nirlab.ir import Block, Body, Construct, Deref, Function, If, Instr, Loop, Tex
+from nirlab.ir import Block, Body, Deref, Function, If, Instr, Loop, Tex
 
 
 class LoopOptions(NamedTuple):
@@ -55,13 +55,9 @@ class LoopTable(dict[Loop, LoopInfo]):
 def analyze_loops(impl: Function, options: LoopOptions = LoopTable.options) -> LoopTable:
     own_blocks: dict[Loop, list[Block]] = {loop: [] for loop in impl.loops}
     position = {block: index for index, block in enumerate(impl.blocks if own_blocks else ())}
-    # From the outside in, since `block.loop` would walk up a ladder of ifs for each block.
-    loop_around: dict[Body, Loop | None] = {impl.body: None}
     for block in position:
-        if loop := loop_around[block.parent]:
+        if loop := block.loop:
             own_blocks[loop].append(block)
-        if isinstance(node := block.next, Construct):
-            loop_around |= dict.fromkeys(node.bodies, node if isinstance(node, Loop) else loop)
     table = LoopTable(
         {loop: _analyze(loop, own, position, options) for loop, own in own_blocks.items()}
     )

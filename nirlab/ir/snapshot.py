@@ -162,7 +162,8 @@ def _thaw_block(
                 src: Any = SrcFields()
                 src.user = instr
                 src.tag = tags[len(srcs)]
-                src.value = value = values.get(id, id)
+                value: Any = values.get(id, id)
+                src.value = value
                 if value is id:
                     early.append(src)
                 else:

@@ -97,10 +97,14 @@ class Node(NodeFields, ReadOnly):
     @property
     def loop(self) -> Loop | None:
         """The innermost loop around this node."""
-        owner = self.parent.owner
-        while isinstance(owner, If):
-            owner = owner.parent.owner
-        return owner if isinstance(owner, Loop) else None
+        body, passed, known = self.parent, [], self.impl.derived(_loops_around)
+        while isinstance(body.owner, If) and body not in known:
+            passed.append(body)
+            body = body.owner.parent
+        loop = body.owner if isinstance(body.owner, Loop) else known.get(body)
+        for body in passed:
+            known[body] = loop
+        return loop
 
     @property
     def is_attached(self) -> bool:
@@ -344,6 +348,11 @@ class Loop(Construct):
     @property
     def bodies(self) -> tuple[Body, ...]:
         return (self.body, self.continue_body) if self.continue_body else (self.body,)
+
+
+def _loops_around(_: Function) -> dict[Body, Loop | None]:
+    """Filled in as branches are asked about, so that a ladder of ifs is climbed once."""
+    return {}
 
 
 def _by_index(values: Iterable[Value]) -> tuple[Value, ...]:

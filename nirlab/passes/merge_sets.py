@@ -97,7 +97,7 @@ def _lives(impl: Function, wanted: frozenset[Value]) -> Iterator[_Life]:
 
     for block in (*order_for_ranges(impl, sets), impl.end_block):
         live_in, live_out = sets[block]
-        entering = live_in.without(live_in.universe.subset(block.phis))
+        entering = live_in.edited(block.phis, ())
         if entering is not carried:
             yield from ended(dict.fromkeys(carried.without(entering), point))
             starts.update(dict.fromkeys(entering.without(carried), (point + 1, False)))

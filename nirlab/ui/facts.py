@@ -1,6 +1,8 @@
 """Dominance and liveness as data. Both are computed afresh, and never touch a shader's metadata."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from operator import attrgetter
 
 from nirlab.analysis.bit_sets import BitSet
 from nirlab.analysis.dominance import compute_dominance
@@ -29,23 +31,22 @@ def liveness(impl: Function) -> Data:
     the points. A value's points are given as differences.
     """
     sets = compute_liveness(impl)
-    ranges: dict[Instr, list[int]] = {}  # built backwards: an end, a start, an end, ...
-    live: set[Instr] = set()
+    # Built backwards: an end, a start, an end, ... So a value is live while its list is odd.
+    ranges: defaultdict[Instr, list[int]] = defaultdict(list)
     blocks = {}
     point = sum(len(block.instrs) + 2 for block in impl.blocks)
 
     def cross(below: BitSet[Instr], above: BitSet[Instr]) -> None:
         """Step back over the border between two blocks."""
-        for value in below.without(above):
-            live.remove(value)
-            ranges[value].append(point + 1)
-        revive(above.without(below))
+        for value in below.differences(above):
+            points = ranges[value]
+            points.append(point + len(points) % 2)
 
     def revive(values: Iterable[Instr]) -> None:
         for value in values:
-            if value not in live:
-                live.add(value)
-                ranges.setdefault(value, []).append(point)
+            points = ranges[value]
+            if not len(points) % 2:
+                points.append(point)
 
     below = nothing = sets[impl.end_block].live_in
     for block in reversed(order_for_ranges(impl, sets)):
@@ -57,20 +58,20 @@ def liveness(impl: Function) -> Data:
             revive(used_by(block.next))
         for instr in reversed(block.instrs):
             point -= 1
-            if isinstance(instr, Phi):
+            if type(instr) is Phi:
                 continue
-            defined, used = defined_by(instr), used_by(instr)
-            if defined is not None and defined in live and defined not in used:
-                live.remove(defined)
+            defined, used = defined_by(instr), used_by(instr) if instr.srcs else ()
+            if defined is not None and len(ranges.get(defined, ())) % 2 and defined not in used:
                 ranges[defined].append(point + 1)
-            revive(used)
+            if used:
+                revive(used)
         below = sets[block].live_in
         blocks[block] = block.id, point, leave
     point -= 1
     cross(below, nothing)
     values = [
         [value.id, value_label(value), _width(value), differences(ranges[value][::-1])]
-        for value in sorted(ranges, key=lambda value: (value.index, value.id))
+        for value in sorted(ranges, key=attrgetter("index", "id"))
     ]
     return {"blocks": [blocks[block] for block in impl.blocks], "values": values}
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from operator import sub
-from typing import Any
+from typing import Any, NamedTuple
 
 from nirlab.errors import EditError
 from nirlab.ir import Block, Function, If, Instr, Intrinsic, Loop, Node, Phi, Shader
@@ -15,7 +15,7 @@ from nirlab.ir.printer import (
     format_shape,
     format_variable,
 )
-from nirlab.ir.records import NO_INDEX, IfRecord
+from nirlab.ir.records import NO_INDEX, IfRecord, InstrRecord
 from nirlab.ir.values import format_channels
 from nirlab.tracing.diff import meaning
 
@@ -24,21 +24,32 @@ Data = dict[str, Any]
 Row = tuple[Any, ...]
 
 
+class _Printed(NamedTuple):
+    """A function as the last frame had it. Most passes leave most of its rows alone."""
+
+    labels: Labels
+    records: dict[int, InstrRecord]
+    rows: dict[int, Row]
+
+
 class Framer:
     """Makes frames. Rows that mean the same get the same number, so a page can compare frames."""
 
     def __init__(self) -> None:
         self._meanings: dict[Hashable, int] = {}
+        self._last: dict[int, _Printed] = {}  # by function
 
     def frame(
         self, shader: Shader, labels: Labels | None = None, loose: Iterable[Instr] = ()
     ) -> Data:
         """Inside a pass, `labels` names the blocks and `loose` holds what is in no block yet."""
-        functions, blocks, rows = [], [], []
+        functions, blocks = [], []
+        rows: list[Row] = []
+        last, self._last = self._last, {}
         for impl in shader.impls:
             names = labels or impl.block_labels()
             blocks += [block_entry(block, names) for block in (*impl.blocks, impl.end_block)]
-            rows += self.rows(impl, names)
+            rows += self._rows(impl, names, last.get(impl.id, _Printed({}, {}, {})))
             about = {"id": impl.id, "name": impl.name, "structured": impl.structured}
             declared = [format_variable(var) for var in impl.locals if var.declared]
             functions.append(
@@ -56,22 +67,29 @@ class Framer:
             "head": head,
         }
 
-    def rows(self, impl: Function, labels: Labels) -> list[Row]:
+    def _rows(self, impl: Function, labels: Labels, last: _Printed) -> Iterable[Row]:
         """The function's instructions, ifs and loops, in source order."""
-        rows = []
+        blocks = (*impl.blocks, impl.end_block)
+        records = {record.id: record for block in blocks for record in block.record().instrs}
+        same = _printed_alike(records, last.records)
+        renamed = () if labels == last.labels else ("phi", "jump")
+        rows: dict[int, Row] = {}
         twins: dict[Hashable, Row] = {}  # Half of a fresh shader is the same constants and derefs.
-        for block in (*impl.blocks, impl.end_block):
-            for instr in block.instrs:
-                if instr.op not in ("load_const", "deref_var"):
-                    rows.append(self.row(instr, labels))
-                    continue
-                key = id(instr.attrs), instr.bit_size, instr.num_components, instr.notes
-                if key not in twins:
-                    twins[key] = self.row(instr, labels)
-                rows.append((instr.id, instr.label, *twins[key][2:]))
+        for block in blocks:
+            for instr, record in zip(block.instrs, block.record().instrs, strict=True):
+                if instr.id in same and same.issuperset(record.srcs) and instr.kind not in renamed:
+                    rows[instr.id] = last.rows[instr.id]
+                elif instr.op not in ("load_const", "deref_var"):
+                    rows[instr.id] = self.row(instr, labels)
+                else:
+                    key = id(instr.attrs), instr.bit_size, instr.num_components, instr.notes
+                    if key not in twins:
+                        twins[key] = self.row(instr, labels)
+                    rows[instr.id] = instr.id, instr.label, *twins[key][2:]
             if isinstance(block.next, (If, Loop)):
-                rows.append(self.row(block.next, labels))
-        return rows
+                rows[block.next.id] = self.row(block.next, labels)
+        self._last[impl.id] = _Printed(dict(labels), records, rows)
+        return rows.values()
 
     def row(self, node: Instr | If | Loop, labels: Labels) -> Row:
         notes = node.notes
@@ -102,6 +120,15 @@ class Framer:
             more["origin"] = notes.origin
         number = self._meanings.setdefault(means, len(self._meanings))
         return node.id, label, shape, text, srcs, number, notes.line, more or 0
+
+
+def _printed_alike(now: dict[int, InstrRecord], before: dict[int, InstrRecord]) -> set[int]:
+    """The values that a user would quote as it did before. A deref is quoted with its path."""
+    same: set[int] = set()
+    for id, record in now.items():
+        if before.get(id) is record and (record.kind != "deref" or same.issuperset(record.srcs)):
+            same.add(id)
+    return same
 
 
 def _columns(rows: list[Row]) -> list[Any]:

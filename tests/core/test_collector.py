@@ -1,8 +1,11 @@
 import gc
 import weakref
 
+import pytest
+
 import nirlab
-from nirlab import collector
+from nirlab import Metadata, collector
+from nirlab.ir.disposal import borrowed
 
 
 def chain(length):
@@ -14,6 +17,7 @@ def chain(length):
 
 def test_dropped_shaders_do_not_pile_up(monkeypatch):
     monkeypatch.setattr(collector, "_MOST_UNEXAMINED", 0)
+    monkeypatch.setattr(collector, "_lightest", 0)
     shader = chain(10_000)
     first = weakref.ref(shader.clone())
     for _ in range(200):
@@ -45,3 +49,23 @@ def test_short_lived_shaders_are_freed_at_once():
         assert copy() is not None
     assert copy() is None
     assert gc.isenabled()
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("passes", [(), "optimize", "optimize, convert_from_ssa"])
+def test_a_borrowed_shader_leaves_nothing_to_collect(seed, passes):
+    snapshot = nirlab.trace(nirlab.random_shader(seed), passes)[-1].snapshot
+    gc.collect()
+    with collector.collecting_afterwards():
+        with borrowed(snapshot) as shader:
+            nirlab.require(shader.entrypoint, Metadata.DOMINANCE | Metadata.LIVE_DEFS)
+            assert shader.snapshot() == snapshot
+        del shader
+        assert gc.collect() == 0
+
+
+def test_a_long_block_is_freed_without_recursion():
+    with borrowed(chain(100_000).snapshot()) as shader:
+        freed = weakref.ref(shader)
+    del shader
+    assert freed() is None
