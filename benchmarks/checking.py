@@ -7,8 +7,8 @@ from time import process_time
 
 import nirlab
 from benchmarks import shapes
-from benchmarks.growth import Job, measure_growth, report
-from benchmarks.timing import seconds
+from benchmarks.growth import report
+from benchmarks.timing import Job, seconds
 from nirlab import Builder, Cursor, Metadata, Shader, instr_pass
 from nirlab.checking.checker import DEFAULT_SEEDS
 from nirlab.checking.samples import FORMS, samples
@@ -102,5 +102,4 @@ def main() -> None:
         deep_nesting,
     ):
         names = "run", "compare", "blame", "check", "reduce"
-        measured = {name: measure_growth(partial(job, name, shape), shapes.SIZES) for name in names}
-        report(shape.__name__, measured)
+        report(shape.__name__, {name: partial(job, name, shape) for name in names}, shapes.SIZES)

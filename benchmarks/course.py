@@ -9,8 +9,8 @@ from typing import Any
 import networkx as nx
 
 import nirlab
-from benchmarks.growth import Job, measure_growth
-from benchmarks.timing import seconds
+from benchmarks.growth import measure_growth
+from benchmarks.timing import Job, seconds
 from nirlab.course import flow_graph
 
 BRANCHES, DIAMONDS = 300, 3_000

@@ -8,17 +8,19 @@ of each would not do: on a shared machine, a short run finds a quiet moment more
 """
 
 import multiprocessing
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import shutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from statistics import median
 from typing import Any, NamedTuple
 
-from benchmarks.timing import allocated, seconds
+from benchmarks.instructions import instruction_ratios
+from benchmarks.timing import Job, allocated, seconds
 
 ALLOWED = 13
-_NOTICEABLE_SECONDS = 0.02  # Below this, a ratio is mostly noise.
+NOTICEABLE_SECONDS = 0.02  # Below this, a ratio is mostly noise.
 NOTICEABLE_BYTES = 1 << 20
 # Timing goes on until the rounds on one side of the goal lead by so many, after so many seconds.
 _ENOUGH = ((5, 0), (2, 2), (0, 20))
@@ -27,9 +29,7 @@ _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(["nirlab.ui.page", "nirlab.checking", "nirlab.tracing.blame"])
 
 
-class Job(NamedTuple):
-    work: Callable[..., object]
-    fresh: Callable[[], Any] | None = None  # makes each run's argument, untimed
+type Maker = Callable[[Any], Job]  # takes a size
 
 
 class Cost(NamedTuple):
@@ -47,22 +47,25 @@ class Growth(NamedTuple):
     memory: Cost
 
 
-def measure_growth(make: Callable[[Any], Job], sizes: Iterable[object]) -> Growth:
+def measure_growth(make: Maker, sizes: Sequence[object]) -> Growth:
     """`make` runs in the process for each of the two sizes. Its jobs are then timed in turns."""
     with _workers(make, sizes) as workers:
         return Growth(_time_growth(workers), Cost.of([_peaks(workers)]))
 
 
-def measure_memory(make: Callable[[Any], Job], sizes: Iterable[object]) -> list[float]:
+def measure_time(make: Maker, sizes: Sequence[object]) -> Cost:
+    with _workers(make, sizes) as workers:
+        return _time_growth(workers)
+
+
+def measure_memory(make: Maker, sizes: Sequence[object]) -> list[float]:
     with _workers(make, sizes) as workers:
         _round(workers)  # First use fills caches.
         return _peaks(workers)
 
 
 @contextmanager
-def _workers(
-    make: Callable[[Any], Job], sizes: Iterable[object]
-) -> Iterator[list[ProcessPoolExecutor]]:
+def _workers(make: Maker, sizes: Sequence[object]) -> Iterator[list[ProcessPoolExecutor]]:
     with ExitStack() as stack:
         workers = [
             stack.enter_context(ProcessPoolExecutor(1, _PROCESSES, _prepare, (make, size)))
@@ -78,7 +81,7 @@ def _time_growth(workers: list[ProcessPoolExecutor]) -> Cost:
     rounds: list[list[float]] = []
     while True:
         rounds.append(_round(workers))
-        if rounds[-1][-1] < _NOTICEABLE_SECONDS / 2:
+        if rounds[-1][-1] < NOTICEABLE_SECONDS / 2:
             return Cost.of(rounds[-1:])
         lead = abs(sum(1 if more > ALLOWED * less else -1 for less, more in rounds))
         spent = sum(map(sum, rounds))
@@ -94,29 +97,50 @@ def _peaks(workers: list[ProcessPoolExecutor]) -> list[float]:
     return [peak.result() for peak in [worker.submit(_peak) for worker in workers]]
 
 
-def report(title: str, measured: Mapping[str, Growth]) -> None:
-    print(title)
-    _summarize("time", {name: g.time for name, g in measured.items()}, _NOTICEABLE_SECONDS)
-    _summarize("memory", {name: g.memory for name, g in measured.items()}, NOTICEABLE_BYTES)
+def report(title: str, makers: Mapping[str, Maker], sizes: Sequence[object]) -> None:
+    measured = {name: measure_growth(make, sizes) for name, make in makers.items()}
+    times = {name: growth.time for name, growth in measured.items()}
+    lines = summarize("time", times, NOTICEABLE_SECONDS)
+    lines += recount(makers, sizes, times)
+    lines += summarize("memory", {name: g.memory for name, g in measured.items()}, NOTICEABLE_BYTES)
+    print(title, *lines, sep="\n  ", flush=True)
 
 
-def _summarize(what: str, costs: Mapping[str, Cost], noticeable: float) -> None:
+def misses(costs: Mapping[str, Cost], noticeable: float) -> list[str]:
+    return [
+        name for name, cost in costs.items() if cost.ratio > ALLOWED and cost.larger > noticeable
+    ]
+
+
+def summarize(what: str, costs: Mapping[str, Cost], noticeable: float) -> list[str]:
     ratios = {name: cost.ratio for name, cost in costs.items() if cost.larger > noticeable}
     if not ratios:
-        return
+        return []
     worst = max(ratios, key=ratios.__getitem__)
-    over = ", ".join(f"{name} {ratio:.1f}" for name, ratio in ratios.items() if ratio > ALLOWED)
-    print(
-        f"  {what}: median {median(ratios.values()):.1f}, at worst {ratios[worst]:.1f} ({worst}); "
-        f"over {ALLOWED}, of {len(ratios)}: {over or 'none'}",
-        flush=True,
-    )
+    over = ", ".join(f"{name} {ratios[name]:.1f}" for name in misses(costs, noticeable))
+    return [
+        f"{what}: median {median(ratios.values()):.1f}, at worst {ratios[worst]:.1f} ({worst}); "
+        f"over {ALLOWED}, of {len(ratios)}: {over or 'none'}"
+    ]
+
+
+def recount(
+    makers: Mapping[str, Maker], sizes: Sequence[object], times: Mapping[str, Cost]
+) -> list[str]:
+    """For each time that misses the goal, how the machine instructions grow."""
+    if not (names := misses(times, NOTICEABLE_SECONDS)):
+        return []
+    if not shutil.which("valgrind"):
+        return ["instructions: not counted, since Valgrind is not installed"]
+    ratios = instruction_ratios([[partial(makers[name], size) for size in sizes] for name in names])
+    counted = [f"{name} {ratio:.1f}" for name, ratio in zip(names, ratios, strict=True)]
+    return [f"instructions: {', '.join(counted)}"]
 
 
 _job: Job  # of this process
 
 
-def _prepare(make: Callable[[Any], Job], size: object) -> None:
+def _prepare(make: Maker, size: object) -> None:
     global _job
     _job = make(size)
 
@@ -126,4 +150,4 @@ def _time() -> float:
 
 
 def _peak() -> int:
-    return allocated(partial(_job.work, _job.fresh()) if _job.fresh else _job.work)[1]
+    return allocated(_job.ready())[1]

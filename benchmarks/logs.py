@@ -14,8 +14,8 @@ from functools import partial
 from pathlib import Path
 
 import nirlab
-from benchmarks.growth import Job, measure_growth, report
-from benchmarks.timing import seconds
+from benchmarks.growth import report
+from benchmarks.timing import Job, seconds
 from nirlab.files import read_bytes
 from nirlab.tracing.logs import open_log, read_log
 from nirlab.tracing.matching import match
@@ -119,11 +119,10 @@ def indexing_job(folder: str, count: int) -> Job:
 def report_growth() -> None:
     shapes = "one block", "many blocks", "deep nesting", "one much-used value"
     for name in ("old syntax", "match", "three steps of a log"):
-        report(name, {s: measure_growth(partial(job, name, s), (5_000, 50_000)) for s in shapes})
-    walking = measure_growth(walking_job, (50, 500))
+        report(name, {shape: partial(job, name, shape) for shape in shapes}, (5_000, 50_000))
+    report("many steps", {"walking": walking_job}, (50, 500))
     with tempfile.TemporaryDirectory() as folder:
-        indexing = measure_growth(partial(indexing_job, folder), (2_000, 20_000))
-    report("many steps", {"walking": walking, "indexing": indexing})
+        report("many steps", {"indexing": partial(indexing_job, folder)}, (2_000, 20_000))
 
 
 def main() -> None:

@@ -1,20 +1,24 @@
 """What ten times the input costs, for each reader, analysis, pass, diff and export."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import nirlab
-from benchmarks.growth import ALLOWED, NOTICEABLE_BYTES, Job, measure_growth, measure_memory, report
+from benchmarks import growth
 from benchmarks.shapes import SHAPES, SIZES
+from benchmarks.timing import Job
 from nirlab import Metadata, Shader
 from nirlab.collector import without_collection
 from nirlab.ir import Snapshot
 from nirlab.passes import PASS_NAMES
 from nirlab.tracing.diff import diff
 from nirlab.tracing.matching import match
+
+type Shape = Callable[[int], Shader]
 
 _ON_SHADERS: dict[str, Callable[[Shader], object]] = {
     "trace": nirlab.trace,
@@ -44,10 +48,13 @@ def store_forms(shader: Shader, folder: Path) -> None:
     nirlab.trace(shader).save(folder / "trace")
 
 
-def job(operation: str, folder: Path) -> Job:
-    def form(name: str) -> Snapshot:
-        return nirlab.deserialize((folder / name).read_bytes()).snapshot()
+@cache
+def _read_form(folder: Path, name: str) -> Snapshot:
+    return nirlab.deserialize((folder / name).read_bytes()).snapshot()
 
+
+def job(operation: str, folder: Path) -> Job:
+    form = partial(_read_form, folder)
     match operation:
         case "parse":
             return Job(partial(nirlab.parse, str(Shader(form("ssa")))))
@@ -76,36 +83,47 @@ def _linear_job(size: int) -> Job:
     return Job(partial(_link, 4 * size))  # about as much memory as a shader and its records
 
 
-@contextmanager
-def _stored(shape: Callable[[int], Shader], stretch: float = 1) -> Iterator[list[Path]]:
-    with TemporaryDirectory() as root:
-        folders = [Path(root, str(size)) for size in SIZES]
-        for size, folder in zip(SIZES, folders, strict=True):
-            store_forms(shape(round(size * stretch)), folder)
-        yield folders
+_MAKERS = {name: partial(job, name) for name in OPERATIONS}
 
 
-def measure(shape: Callable[[int], Shader]) -> None:
-    with _stored(shape) as folders:
-        measured = {name: measure_growth(partial(job, name), folders) for name in OPERATIONS}
-    report(shape.__name__, measured)
-    peer = measure_growth(_linear_job, SIZES).time.ratio
-    print(f"  beside a loop that only makes linked lists: {peer:.1f}", flush=True)
-    over = {
-        name: [[more / ratio, more]]
-        for name, (_, (ratio, more)) in measured.items()
-        if ratio > ALLOWED and more > NOTICEABLE_BYTES
-    }
+def _stored(shape: Shape, root: str, stretch: float = 1) -> list[Path]:
+    sizes = [round(size * stretch) for size in SIZES]
+    folders = [Path(root, f"{shape.__name__}-{size}") for size in sizes]
+    for size, folder in zip(sizes, folders, strict=True):
+        if not folder.exists():
+            store_forms(shape(size), folder)
+    return folders
+
+
+def _time(shape: Shape, root: str) -> dict[str, growth.Cost]:
+    folders = _stored(shape, root)
+    times = {name: growth.measure_time(make, folders) for name, make in _MAKERS.items()}
+    peer = growth.measure_time(_linear_job, SIZES).ratio
+    lines = growth.summarize("time", times, growth.NOTICEABLE_SECONDS)
+    lines.append(f"beside a loop that only makes linked lists: {peer:.1f}")
+    print(shape.__name__, *lines, sep="\n  ", flush=True)
+    return times
+
+
+def _count(shape: Shape, times: dict[str, growth.Cost], root: str) -> list[str]:
+    folders = _stored(shape, root)
+    peaks = {name: [growth.measure_memory(make, folders)] for name, make in _MAKERS.items()}
+    costs = {name: growth.Cost.of(pairs) for name, pairs in peaks.items()}
+    lines = growth.recount(_MAKERS, folders, times)
+    lines += growth.summarize("memory", costs, growth.NOTICEABLE_BYTES)
     # A dict doubles as it grows, so its memory is summed over sizes that span one doubling.
-    for stretch in (2 ** (1 / 3), 2 ** (2 / 3)) if over else ():
-        with _stored(shape, stretch) as folders:
-            for name, peaks in over.items():
-                peaks.append(measure_memory(partial(job, name), folders))
-    for name, peaks in over.items():
-        less, more = map(sum, zip(*peaks, strict=True))
-        print(f"  memory of {name}, over three pairs of sizes: {more / less:.1f}", flush=True)
+    for name in growth.misses(costs, growth.NOTICEABLE_BYTES):
+        for stretch in (2 ** (1 / 3), 2 ** (2 / 3)):
+            peaks[name].append(growth.measure_memory(_MAKERS[name], _stored(shape, root, stretch)))
+        less, more = map(sum, zip(*peaks[name], strict=True))
+        lines.append(f"memory of {name}, over three pairs of sizes: {more / less:.1f}")
+    return [shape.__name__, *lines]
 
 
-def main() -> None:
-    for shape in SHAPES:
-        measure(shape)
+def main(shapes: Sequence[Shape] = SHAPES) -> None:
+    with TemporaryDirectory() as root:
+        times = [_time(shape, root) for shape in shapes]
+        # Bytes and instructions do not depend on what else runs.
+        with ThreadPoolExecutor(os.process_cpu_count()) as pool:
+            for lines in pool.map(partial(_count, root=root), shapes, times):
+                print(*lines, sep="\n  ", flush=True)

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 
 import nirlab
-from benchmarks.growth import Job, measure_growth
-from benchmarks.timing import seconds
+from benchmarks.growth import measure_growth
+from benchmarks.timing import Job, seconds
 from nirlab.formats.glsl import find_glslang
 from nirlab.formats.spirv import read_spirv
 

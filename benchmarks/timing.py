@@ -3,8 +3,18 @@
 import gc
 import tracemalloc
 from collections.abc import Callable
+from functools import partial
 from time import process_time
-from typing import Any
+from typing import Any, NamedTuple
+
+
+class Job(NamedTuple):
+    work: Callable[..., object]
+    fresh: Callable[[], Any] | None = None  # makes each run's argument, untimed
+
+    def ready(self) -> Callable[[], object]:
+        """One run."""
+        return partial(self.work, self.fresh()) if self.fresh else self.work
 
 
 def seconds(
