@@ -14,6 +14,8 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tqdm import tqdm
+
 from benchmarks.timing import Job
 
 _VALGRIND = "valgrind", "-q", "--tool=cachegrind", "--cache-sim=no", "--branch-sim=yes"
@@ -50,6 +52,7 @@ def _count(job: Job, folder: str) -> int:
 
 
 if __name__ == "__main__":
+    tqdm.monitor_interval = 0  # Its thread would make forking unsafe.
     for smaller, larger in pickle.load(sys.stdin.buffer):
         (job := smaller()).ready()()  # First use imports, and fills caches.
         less, more = map(partial(_count, folder=sys.argv[1]), (job, larger()))

@@ -61,7 +61,7 @@ lazy from nirlab.tracing.steps import Trace
 lazy from nirlab.tracing.storage import load_trace
 lazy from nirlab.ui import explore, export, show
 
-__version__ = "0.7.0"
+__version__ = "0.8.0"
 
 __all__ = [
     "Builder",

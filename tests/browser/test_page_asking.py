@@ -177,3 +177,18 @@ def test_the_listing_says_what_it_compares_with(open_page):
     expect(chosen).to_have_text("Against the step before")
     press(page, "ArrowDown", step=1, edit=0)
     expect(chosen).to_have_text("Against the edit before")
+
+
+def test_the_heading_of_the_live_sets_cuts_through_no_row(open_page):
+    page = open_page(nirlab.load(nirlab.example("dead_loop.nir")), ())
+    page.set_viewport_size({"width": 1280, "height": 660})
+    cut = """(table) => {
+        const edge = table.querySelector("th").getBoundingClientRect().bottom;
+        const rows = [...table.querySelectorAll("[data-block]")];
+        const isCut = ({ top, bottom }) => top < edge - 2 && bottom > edge + 2;
+        return [table.scrollTop > 0, rows.some((row) => isCut(row.getBoundingClientRect()))];
+    }"""
+    for label in ("b9", "b10", "b11"):
+        page.locator(f'.nl-sets [data-block="{label}"] th .nl-chip').dispatch_event("click")
+        expect(page.locator(".nl-sets .is-home")).to_have_attribute("data-block", label)
+        assert page.locator(".nl-sets").evaluate(cut) == [True, False]

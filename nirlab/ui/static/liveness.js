@@ -77,7 +77,7 @@ export function livenessView(store) {
     const hint = `${shown.length} of ${all.length} blocks. Select another to see its sets.`;
     const remark = stale?.failure ?? (shown.length < all.length && hint);
     patch(table, h("table", {}, head, rows), remark && h("div.nl-remark", {}, remark));
-    if (!store.ui.question) scrollWithin(table, table.querySelector(".is-home th"));
+    if (!store.ui.question) scrollToHome(table);
   });
 
   function update() {
@@ -93,6 +93,18 @@ export function livenessView(store) {
   }
 
   return { el, update };
+}
+
+/** Goes on past a row above it that the heading would cut through. */
+async function scrollToHome(table) {
+  const home = table.querySelector(".is-home");
+  await scrollWithin(table, home?.firstChild);
+  if (!home?.isConnected || !table.scrollTop) return;
+  const edge = table.querySelector("th").getBoundingClientRect().bottom;
+  for (let row = home.previousSibling; row.previousSibling; row = row.previousSibling) {
+    const { top, bottom } = row.getBoundingClientRect();
+    if (top < edge - 1 && bottom > edge) table.scrollTop += bottom - edge;
+  }
 }
 
 function blocksFrom(home, all, liveness) {
