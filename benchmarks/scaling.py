@@ -1,7 +1,7 @@
 """What ten times the input costs, for each reader, analysis, pass, diff and export."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
@@ -120,10 +120,10 @@ def _count(shape: Shape, times: dict[str, growth.Cost], root: str) -> list[str]:
     return [shape.__name__, *lines]
 
 
-def main(shapes: Sequence[Shape] = SHAPES) -> None:
+def main() -> None:
     with TemporaryDirectory() as root:
-        times = [_time(shape, root) for shape in shapes]
+        times = [_time(shape, root) for shape in SHAPES]
         # Bytes and instructions do not depend on what else runs.
         with ThreadPoolExecutor(os.process_cpu_count()) as pool:
-            for lines in pool.map(partial(_count, root=root), shapes, times):
+            for lines in pool.map(partial(_count, root=root), SHAPES, times):
                 print(*lines, sep="\n  ", flush=True)

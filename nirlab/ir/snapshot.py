@@ -180,10 +180,10 @@ def _thaw_block(
             block.first = instr
         else:
             previous.next = instr
-            previous.__class__ = KINDS[previous._record[1]]
-        values[frozen[0]] = previous = instr
+            previous.__class__ = KINDS[previous._record.kind]
+        values[instr.id] = previous = instr
     if previous is not None:
-        previous.__class__ = KINDS[previous._record[1]]
+        previous.__class__ = KINDS[previous._record.kind]
     block.last, block._instrs, block._record = previous, None, record
     block.__class__ = Block
     impl.blocks_by_id[record.id] = block
